@@ -1,0 +1,5 @@
+import sys
+
+from genc_studio.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,497 @@
+"""Spans of a revision, read through a descriptor. A node is made only when something asks for it."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from time import perf_counter
+
+from google.protobuf.message import Message
+
+from genc_studio import words
+from genc_studio.document import scalars
+from genc_studio.document.bulk import BULK_LIMIT, map_keys, parse_exactly
+from genc_studio.document.members import Member, sort_members
+from genc_studio.document.revision import Revision
+from genc_studio.document.scalars import Scalar
+from genc_studio.schema.shape import message_index
+from genc_studio.schema.types import Field, MessageType
+from genc_studio.wire.buffer import Buffer
+from genc_studio.wire.index import NO_DEADLINE, Index, Occurrences
+from genc_studio.wire.packed import PackedRun
+from genc_studio.wire.span import MAX_NESTING, Span, shortfall
+
+ANY = "google.protobuf.Any"
+# Stands in the place of a field for nodes that are not one.
+NO_FIELD = Field(0, "bytes", name="unreadable")
+_CHECKED_TEXT = 1 << 20
+
+
+class Node:
+    position: int | None = None
+    """Its place in the parent, if that is a list."""
+
+    _overridden = False
+
+    def __init__(self, revision: Revision, parent: Node | None, field: Field, spans: Sequence[Span]) -> None:
+        self.revision = revision
+        self.parent = parent
+        self.field = field
+        self.spans = spans
+
+    @property
+    def overridden(self) -> bool:
+        """Whether protobuf would not use this occurrence."""
+        return self._overridden
+
+    @cached_property
+    def id(self) -> Hashable:
+        """Survives edits, moves and undo: it is the address of the node's tag."""
+        return self.revision.buffer.address_of(self.spans[0].start)
+
+    @property
+    def extent(self) -> tuple[int, int] | None:
+        return (self.spans[0].start, self.spans[-1].end) if self.spans else None
+
+    @property
+    def body(self) -> Buffer:
+        """The bytes without tag and length. For a message, a file that holds it alone."""
+        return Buffer.join(*(self.revision.buffer.slice(span.body, span.body_end) for span in self.spans))
+
+    @property
+    def problem(self) -> str | None:
+        if self.spans and (last := self.spans[-1]).missing:
+            return f"{self.field.name} at offset {last.start} {shortfall(last.length + last.missing, last.length)}."
+        return None
+
+    @property
+    def children(self) -> Sequence[Node]:
+        return ()
+
+    def load(self, deadline: float = NO_DEADLINE) -> bool:
+        """Does a slice of the work behind `children`. True once there is none left."""
+        return True
+
+    def child_at(self, offset: int) -> Node | None:
+        return None
+
+
+class UnsetNode(Node):
+    """A declared field that the message does not hold."""
+
+    parent: MessageNode
+
+    def __init__(self, parent: MessageNode, field: Field) -> None:
+        super().__init__(parent.revision, parent, field, ())
+
+    @cached_property
+    def id(self) -> Hashable:
+        return self.parent.id, self.field.number
+
+    @property
+    def value(self) -> Scalar:
+        return scalars.default(self.field)
+
+
+class FaultNode(Node):
+    """Bytes that cannot be read, from the fault to the end of their message."""
+
+    def __init__(self, parent: Node, span: Span, reason: str) -> None:
+        super().__init__(parent.revision, parent, NO_FIELD, [span])
+        self._reason = reason
+
+    @property
+    def problem(self) -> str:
+        return self._reason
+
+
+class ScalarNode(Node):
+    parent: Node
+
+    @property
+    def packed(self) -> bool:
+        return not self.spans[0].tag
+
+    @cached_property
+    def id(self) -> Hashable:
+        # A packed element has no tag, and an edit replaces all its bytes.
+        return (self.parent.id, self.position) if self.packed else super().id
+
+    @cached_property
+    def value(self) -> Scalar:
+        raw = self.head(self.spans[0].length)
+        return raw if self._overlong else scalars.decode(self.field.kind, raw)
+
+    def head(self, length: int) -> bytes:
+        span = self.spans[0]
+        return self.revision.buffer.read(span.body, min(span.body + length, span.body_end))
+
+    @property
+    def implied(self) -> bool:
+        """Whether the field has no presence and holds its default, which means the same as absence."""
+        field = self.field
+        if field.has_presence or field.repeated or isinstance(self.parent, EntryNode):
+            return False
+        return scalars.encode(field.kind, self.value) == scalars.encode(field.kind, scalars.default(field))
+
+    @property
+    def _overlong(self) -> bool:
+        return self.packed and self.spans[0].length > 10
+
+    @property
+    def _outside_enum(self) -> bool:
+        enum = self.field.enum
+        return bool(enum and enum.is_closed and (self._overlong or self.value not in enum.values_by_number))
+
+    @property
+    def overridden(self) -> bool:
+        return self._overridden or self._outside_enum
+
+    @property
+    def problem(self) -> str | None:
+        span = self.spans[0]
+        if span.missing:
+            return super().problem
+        where = f"{self.field.name} at offset {span.start}"
+        if self._overlong:
+            return f"{where} is a number longer than ten bytes."
+        if self.field.kind == "string" and span.length <= _CHECKED_TEXT and isinstance(self.value, bytes):
+            return f"{where} is not valid UTF-8."
+        if self._outside_enum:
+            return f"{where} is not a value of {self.field.enum.name}, so protobuf ignores it."
+        return None
+
+
+class MessageNode(Node):
+    """Several spans are occurrences that protobuf merges into one message."""
+
+    def __init__(
+        self, revision: Revision, parent: Node | None, field: Field, spans: Sequence[Span], type: MessageType
+    ) -> None:
+        super().__init__(revision, parent, field, spans)
+        self.type = type
+        self.too_deep = spans[0].depth > MAX_NESTING
+        self._children: list[Node] | None = None
+
+    @cached_property
+    def indexes(self) -> list[Index]:
+        spans = () if self.too_deep else self.spans
+        return [Index(self.revision.buffer, span, self.revision.cache) for span in spans]
+
+    def load(self, deadline: float = NO_DEADLINE) -> bool:
+        return all(index.advance(deadline) for index in self.indexes)
+
+    @property
+    def members(self) -> list[Member]:
+        self.load()
+        return self._members
+
+    @cached_property
+    def _members(self) -> list[Member]:
+        return sort_members(self.revision, self.type, self.indexes)
+
+    @property
+    def children(self) -> Sequence[Node]:
+        if self._children is None:
+            self._children = self._make_children(self.members)
+        return self._children
+
+    def children_so_far(self) -> Sequence[Node]:
+        """Provisional until `load` is done: a later occurrence may yet override or extend them."""
+        if self.load(deadline=0):
+            return self.children
+        return self._make_children(sort_members(self.revision, self.type, self.indexes))
+
+    def _make_children(self, members: list[Member]) -> list[Node]:
+        found: list[Node] = []
+        for member in members:
+            field, spans = member.field, member.spans
+            if field.repeated:
+                found.append((MapNode if field.is_map else ListNode)(self, field, spans))
+                continue
+            if len(member.overridden) > 10:
+                found.append(OverriddenList(self, field, spans, member.overridden))
+            else:
+                found += (make_node(self, field, [spans[n]], overridden=True) for n in member.overridden)
+            if member.live:
+                found.append(make_node(self, field, [spans[n] for n in member.live]))
+        if len(found) > len(members):
+            found.sort(key=lambda node: node.extent or (0, 0))
+        for index in self.indexes:
+            if index.damage:
+                rest = Span.bare(index.damage.offset, index.span.body_end, index.span)
+                found.append(FaultNode(self, rest, str(index.damage)))
+        if self.type.name == ANY:
+            _open_any(self, found)
+        return found
+
+    @property
+    def damage(self) -> str | None:
+        """Why the message's own fields cannot be read to the end."""
+        self.load()
+        for index in self.indexes:
+            if not index.intact:
+                last = index.last()
+                return str(index.damage) if index.damage or not last else node_at(self, last.start).problem
+        return None
+
+    def get(self, key: int | str) -> Node | None:
+        """The child in force for a declared field's number or name."""
+        for child in self.children:
+            field = child.field
+            if key in (field.number, field.name) and field.descriptor and not child.overridden:
+                return child
+        return None
+
+    def get_or_unset(self, field: Field) -> Node:
+        return self.get(field.number) or UnsetNode(self, field)
+
+    def child_at(self, offset: int) -> Node | None:
+        for child in self.children:
+            if isinstance(child, ListNode):
+                if child.holds(offset):
+                    return child
+            elif any(span.start <= offset < span.end for span in child.spans):
+                return child
+        return None
+
+    @property
+    def problem(self) -> str | None:
+        if self.too_deep:
+            return f"The message at offset {self.spans[0].start} is nested deeper than the limit of {MAX_NESTING:,}."
+        return super().problem
+
+
+class RootNode(MessageNode):
+    def __init__(self, revision: Revision, type: MessageType) -> None:
+        field = Field(0, "message", name=type.short_name, message=type)
+        super().__init__(revision, None, field, [Span.bare(0, revision.buffer.size)], type)
+
+    @cached_property
+    def id(self) -> Hashable:
+        return 0
+
+
+class EntryNode(MessageNode):
+    parent: MapNode
+    position: int
+
+    @property
+    def key_node(self) -> Node:
+        return self.get_or_unset(self.type.by_number[1])
+
+    @property
+    def value_node(self) -> Node:
+        return self.get_or_unset(self.type.by_number[2])
+
+    @property
+    def key(self) -> Scalar:
+        node = self.key_node
+        assert isinstance(node, ScalarNode | UnsetNode)
+        return node.value
+
+    @property
+    def overridden(self) -> bool:
+        return self.parent.positions_of(self.key)[-1] != self.position
+
+
+class ListNode(Node, Sequence[Node]):
+    """All the elements of a repeated field, packed or not, wherever they lie in the message."""
+
+    parent: MessageNode
+
+    def __init__(self, parent: MessageNode, field: Field, occurrences: Occurrences) -> None:
+        super().__init__(parent.revision, parent, field, occurrences)
+        self.occurrences = occurrences
+
+    @cached_property
+    def id(self) -> Hashable:
+        return self.parent.id, self.field.tag, "list"
+
+    @property
+    def children(self) -> Sequence[Node]:
+        return self
+
+    @cached_property
+    def _runs(self) -> tuple[list[int], list[PackedRun | int]] | None:
+        """Where each stretch of elements starts, and its packed run or first occurrence."""
+        field = self.field
+        if len(field.tags) == 1 or not len(packed := self.occurrences.narrowed(field.packed_tag)):
+            return None
+        starts, runs = [0], list[PackedRun | int]()
+        passed = 0
+        for span in packed:
+            place = self.occurrences.count_before(span.start)
+            run = PackedRun(self.revision.buffer, span, field.wire_type)
+            runs += passed, run
+            starts += starts[-1] + place - passed, starts[-1] + place - passed + len(run)
+            passed = place + 1
+        return [*starts, starts[-1] + len(self.occurrences) - passed], [*runs, passed]
+
+    def __len__(self) -> int:
+        return self._runs[0][-1] if self._runs else len(self.occurrences)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, position: int) -> Node:  # type: ignore[override]
+        if not -len(self) <= position < len(self):
+            raise IndexError(position)
+        position %= len(self)
+        node = self._element(self._span_of(position))
+        node.position = position
+        return node
+
+    def __iter__(self) -> Iterator[Node]:
+        return (self[position] for position in range(len(self)))
+
+    def _span_of(self, position: int) -> Span:
+        if not self._runs:
+            return self.occurrences[position]
+        starts, runs = self._runs
+        number = bisect_right(starts, position) - 1
+        run, within = runs[number], position - starts[number]
+        return self.occurrences[run + within] if isinstance(run, int) else run[within]
+
+    def _element(self, span: Span) -> Node:
+        field = self.field
+        if field.guessed:
+            # The guess was made from a few elements, and may not suit this one.
+            own = self.revision.guess_field(self.parent.type, [span], repeated=True)
+            suits = field.kind == "message" and message_index(self.revision.buffer, span)
+            field = field if suits or field.kind == own.kind else own
+        return make_node(self, field, [span])
+
+    def parsed_batches(self) -> Iterator[tuple[range, Message | None]]:
+        """Stretches of positions, each with a parent message that holds just them if protobuf can make it."""
+        if self._runs or self.overridden:
+            yield range(len(self)), None
+            return
+        for positions, data in self.occurrences.batches(BULK_LIMIT):
+            yield positions, parse_exactly(self.parent.type, data) if data else None
+
+    def holds(self, offset: int) -> bool:
+        before = self.occurrences.count_before(offset + 1)
+        return before > 0 and offset < self.occurrences[before - 1].end
+
+    def child_at(self, offset: int) -> Node | None:
+        position = bisect_right(range(len(self)), offset, key=lambda n: self._span_of(n).start) - 1
+        return self[position] if position >= 0 and offset < self._span_of(position).end else None
+
+    @property
+    def problem(self) -> str | None:
+        for run in self._runs[1] if self._runs else ():
+            if isinstance(run, PackedRun) and run.leftover and not run.span.missing:
+                rest = words.count(run.leftover, "byte")
+                return (
+                    f"{self.field.name} at offset {run.span.start} ends in {rest} of an unfinished element."
+                )
+        return super().problem if self._runs else None
+
+
+class OverriddenList(ListNode):
+    """Many overridden occurrences of a singular field, as in messages written one after another."""
+
+    _overridden = True
+
+    def __init__(self, parent: MessageNode, field: Field, spans: Occurrences, places: Sequence[int]) -> None:
+        super().__init__(parent, field, spans)
+        self._places = places
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        return self._span_of(0).start, self._span_of(-1).end
+
+    def _span_of(self, position: int) -> Span:
+        return self.occurrences[self._places[position]]
+
+    def _element(self, span: Span) -> Node:
+        return make_node(self, self.field, [span], overridden=True)
+
+    def holds(self, offset: int) -> bool:
+        return self.child_at(offset) is not None
+
+
+class MapNode(ListNode):
+    def __init__(self, parent: MessageNode, field: Field, occurrences: Occurrences) -> None:
+        super().__init__(parent, field, occurrences)
+        self._last: dict[Scalar, int] = {}
+        self._earlier: dict[Scalar, list[int]] = {}
+        self._keyed = 0
+
+    def _element(self, span: Span) -> Node:
+        return EntryNode(self.revision, self, self.field, [span], self.field.message)
+
+    def entry(self, position: int) -> EntryNode:
+        found = self[position]
+        assert isinstance(found, EntryNode)
+        return found
+
+    @cached_property
+    def _key_batches(self) -> Iterator[list[Scalar]]:
+        for positions, data in self.occurrences.batches(BULK_LIMIT):
+            keys = map_keys(self.field, data) if data else None
+            yield keys if keys is not None else [self.entry(position).key for position in positions]
+
+    def load(self, deadline: float = NO_DEADLINE) -> bool:
+        while self._keyed < len(self):
+            for position, key in enumerate(next(self._key_batches), self._keyed):
+                if key in self._last:
+                    self._earlier.setdefault(key, []).append(self._last[key])
+                self._last[key] = position
+                self._keyed = position + 1
+            if perf_counter() > deadline:
+                break
+        return self.keyed
+
+    @property
+    def keyed(self) -> bool:
+        return self._keyed == len(self)
+
+    def positions_of(self, key: Scalar) -> list[int]:
+        """Of every entry with this key. The last is in force."""
+        self.load()
+        return [*self._earlier.get(key, ()), self._last[key]] if key in self._last else []
+
+
+def make_node(parent: Node, field: Field, spans: Sequence[Span], *, overridden: bool = False) -> Node:
+    node: Node
+    if field.is_message:
+        node = MessageNode(parent.revision, parent, field, spans, field.message)
+    else:
+        node = ScalarNode(parent.revision, parent, field, spans)
+    node._overridden = overridden
+    return node
+
+
+def _open_any(holder: MessageNode, children: list[Node]) -> None:
+    """Turns the `value` of an Any from bytes into the message that it holds."""
+    live = {c.field.name: c for c in children if isinstance(c, ScalarNode) and not c.overridden}
+    if (payload := live.get("value")) is None:
+        return
+    url = live["type_url"].value if "type_url" in live else ""
+    revision = holder.revision
+    known = revision.catalog.find(url.rpartition("/")[2], holder.type.pool) if isinstance(url, str) else None
+    if known or message_index(revision.buffer, payload.spans[0]):
+        held = known or MessageType(f"{ANY}/{url!s}")
+        children[children.index(payload)] = MessageNode(revision, holder, payload.field, payload.spans, held)
+
+
+def node_at(root: Node, offset: int) -> Node:
+    """The innermost node that holds the byte at `offset`."""
+    node = root
+    while (child := node.child_at(offset)) is not None:
+        node = child
+    return node
+
+
+def lineage(node: Node) -> list[Node]:
+    """From the root down to the node."""
+    line = [node]
+    while line[-1].parent is not None:
+        line.append(line[-1].parent)
+    return line[::-1]

@@ -1,0 +1,1 @@
+"""Where message types come from, and which of them a file holds."""

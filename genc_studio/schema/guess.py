@@ -1,0 +1,149 @@
+"""Ranking the known types by how well some bytes fit them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from genc_studio.schema.builtin import GENC_VALUE
+from genc_studio.schema.catalog import Catalog
+from genc_studio.schema.shape import SAMPLE_BYTES, Seen, Shape
+from genc_studio.schema.types import DeclaredType, Field, MessageType
+from genc_studio.wire.varint import FIXED_WIDTH, LEN, VARINT, read_varint
+
+# A newer writer adds fields, which is a small doubt. No writer changes a wire type.
+_DOUBT, _CONFLICT = 1.0, 4.0
+# Points that a type from the library needs, since a few fields fit many types by chance.
+_ENOUGH = 7.0
+_ENOUGH_FOR_GENC = 3.0
+_CANDIDATES = 10
+
+
+class Candidate:
+    """One type's account of the sample: points for each field it explains, and against for the rest."""
+
+    def __init__(self, message_type: DeclaredType, shape: Shape) -> None:
+        self.type = message_type
+        self.points = 0.0
+        self.against = 0.0
+        self.reading: list[tuple[int, str, str]] = []
+        self._weigh_message(message_type, shape)
+
+    @property
+    def fit(self) -> float:
+        return self.points / (self.points + self.against) if self.points else 0.0
+
+    @property
+    def score(self) -> float:
+        return self.points - self.against
+
+    def _weigh_message(self, message_type: MessageType, shape: Shape) -> None:
+        # Recursion is bounded by the depth of the sample.
+        for tag, seen in shape.seen.items():
+            field = message_type.by_tag.get(tag)
+            if field is None:
+                if tag >> 3 in message_type.by_number:
+                    self.against += _CONFLICT
+                elif not message_type.extends_to(tag >> 3):
+                    self.against += _DOUBT
+                continue
+            self.reading.append((tag, field.name, field.kind))
+            if seen.repeats and not field.repeated:
+                self.against += _DOUBT
+            points = self._weigh_values(field, tag, seen)
+            # Every type has low numbers, so a high one that fits says more.
+            self.points += points * (2 if field.number > 8 else 1)
+        for tags in shape.together:
+            oneofs = [f.oneof for tag in tags if (f := message_type.by_tag.get(tag)) and f.oneof]
+            lacks = shape.whole and any(f.required and f.tag not in tags for f in message_type.fields)
+            if lacks or len(oneofs) > len(set(oneofs)):
+                self.against += _DOUBT
+                break
+
+    def _weigh_values(self, field: Field, tag: int, seen: Seen) -> float:
+        if not seen.bodies or field.kind == "bytes":
+            return 0.3
+        if field.is_message:
+            if not seen.parses:
+                return self._object(_CONFLICT)
+            if seen.inner:
+                self._weigh_message(field.message, seen.inner)
+            return 1
+        if field.kind == "string":
+            if not seen.utf8:
+                return self._object(_CONFLICT)
+            return 1 if seen.text else self._object(_DOUBT if seen.inner else 0)
+        if tag & 7 == LEN:
+            if not _could_be_packed(field, seen):
+                return self._object(_CONFLICT)
+            return 0.1 if seen.text else 0.7
+        if tag & 7 == VARINT:
+            return self._weigh_numbers(field, [read_varint(body)[0] for body in seen.bodies])
+        return 1.5
+
+    def _weigh_numbers(self, field: Field, numbers: list[int]) -> float:
+        signed = [number - (1 << 64) if number >> 63 else number for number in numbers]
+        if field.kind == "bool":
+            return 1.2 if max(numbers) <= 1 else self._object(_DOUBT)
+        if field.enum:
+            known = all(abs(n) < 1 << 31 and n in field.enum.values_by_number for n in signed)
+            return 1.2 if known else self._object(_DOUBT)
+        if field.kind.endswith("32") and max(map(abs, signed)) >> 32:
+            return self._object(_DOUBT)
+        return 1
+
+    def _object(self, weight: float) -> float:
+        self.against += weight
+        return 0
+
+
+def _could_be_packed(field: Field, seen: Seen) -> bool:
+    spans = [(span, body) for span, body in zip(seen.spans, seen.bodies, strict=True) if not span.missing]
+    if width := FIXED_WIDTH.get(field.wire_type):
+        return all(span.length % width == 0 for span, _ in spans)
+    return all(span.length > SAMPLE_BYTES or body[-1] < 0x80 for span, body in spans)
+
+
+class Guess(NamedTuple):
+    winner: DeclaredType | None
+    candidates: list[Candidate]
+
+
+def guess_type(shape: Shape, catalog: Catalog) -> Guess:
+    given = list(catalog.types(catalog.given))
+    ranked = _rank(given, shape)
+    # Someone who names a schema means one of its types, so it need only fit better than the others.
+    if ranked and ranked[0].fit >= 0.6 and _stands_out(ranked):
+        return Guess(ranked[0].type, ranked[:_CANDIDATES])
+    if len(given) == 1 and not shape.seen:
+        return Guess(given[0], [])
+    ambiguous = bool(ranked) and ranked[0].fit >= 0.9
+    if not ambiguous:
+        ranked = _rank(catalog.types(), shape)
+    clear = bool(ranked) and not ambiguous and _is_convincing(ranked[0]) and _stands_out(ranked)
+    return Guess(ranked[0].type if clear else None, ranked[:_CANDIDATES])
+
+
+def _rank(types: Iterable[DeclaredType], shape: Shape) -> list[Candidate]:
+    numbers = {tag >> 3 for tag in shape.seen}
+    candidates = [
+        Candidate(each, shape)
+        for each in types
+        # Most types are ruled out by their field numbers alone, before any work is spent on them.
+        if 2 * len(numbers.intersection(each.descriptor.fields_by_number)) >= len(numbers)
+    ]
+    fitting = [candidate for candidate in candidates if candidate.fit >= 0.3]
+    return sorted(fitting, key=lambda c: (-round(c.score, 3), c.type.name != GENC_VALUE, len(c.type.fields)))
+
+
+def _is_convincing(best: Candidate) -> bool:
+    if best.type.name == GENC_VALUE and not best.against:
+        return best.points >= _ENOUGH_FOR_GENC
+    return best.points >= _ENOUGH and best.fit >= (0.9 if best.points >= 2 * _ENOUGH else 1)
+
+
+def _stands_out(ranked: list[Candidate]) -> bool:
+    best = ranked[0]
+    # A type that reads every field under the same name and kind is no rival.
+    rival = next((other for other in ranked[1:] if other.reading != best.reading), None)
+    return rival is None or best.score - rival.score >= min(1.0, best.score / 4)

@@ -1,0 +1,103 @@
+"""A set of schema files that agree with one another."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from google.protobuf.descriptor_pool import DescriptorPool
+
+from genc_studio.errors import StudioError
+from genc_studio.schema.comments import comments_by_name
+from genc_studio.schema.types import DeclaredField, DeclaredType
+
+WELL_KNOWN_FILES = [
+    f"google/protobuf/{name}.proto"
+    for name in (
+        *("any", "api", "descriptor", "duration", "empty", "field_mask", "source_context"),
+        *("struct", "timestamp", "type", "wrappers", "compiler/plugin"),
+    )
+]
+
+
+def well_known_file(name: str) -> FileDescriptorProto:
+    module = importlib.import_module(name.removesuffix(".proto").replace("/", ".") + "_pb2")
+    return FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)
+
+
+class MissingImportError(StudioError):
+    pass
+
+
+class TypePool:
+    def __init__(self) -> None:
+        self.descriptors = DescriptorPool()
+        self.files: dict[str, FileDescriptorProto] = {}
+        self._types: dict[str, DeclaredType] = {}
+        self._comments: dict[str, dict[str, str]] = {}
+
+    def add(self, name: str, available: Mapping[str, FileDescriptorProto]) -> None:
+        """Adds a file after its imports. Well-known imports need not be in `available`."""
+        waiting = [name]
+        while waiting:
+            current = waiting[-1]
+            if current in self.files:
+                waiting.pop()
+                continue
+            if current not in available and current not in WELL_KNOWN_FILES:
+                raise MissingImportError(f'{waiting[-2]} imports "{current}", which was not found.')
+            file = available[current] if current in available else well_known_file(current)
+            absent = next((other for other in file.dependency if other not in self.files), None)
+            if absent in waiting:
+                raise StudioError(f"{current} imports itself through {absent}.")
+            if absent is not None:
+                waiting.append(absent)
+                continue
+            try:
+                self.descriptors.AddSerializedFile(file.SerializeToString())
+            except TypeError as error:
+                raise StudioError(f"{current}: {error}") from None
+            self.files[current] = file
+
+    def find(self, name: str) -> DeclaredType | None:
+        try:
+            return self.type_of(self.descriptors.FindMessageTypeByName(name))
+        except KeyError:
+            return None
+
+    def type_of(self, descriptor: Any) -> DeclaredType:
+        name = descriptor.full_name
+        if name not in self._types:
+            self._types[name] = DeclaredType(descriptor, self)
+        return self._types[name]
+
+    def types(self, *, well_known: bool) -> Iterator[DeclaredType]:
+        """Every type but map entries, from the well-known files or from the others."""
+        for file in self.files:
+            if (file in WELL_KNOWN_FILES) == well_known:
+                waiting = list(self.descriptors.FindFileByName(file).message_types_by_name.values())
+                for descriptor in waiting:
+                    waiting += descriptor.nested_types
+                    if not (descriptor.has_options and descriptor.GetOptions().map_entry):
+                        yield self.type_of(descriptor)
+
+    def extensions_of(self, type_name: str) -> list[DeclaredField]:
+        extended = self.find(type_name)
+        if extended is None or not extended.descriptor.is_extendable:
+            return []
+        return [
+            DeclaredField(field, self) for field in self.descriptors.FindAllExtensions(extended.descriptor)
+        ]
+
+    def comment(self, descriptor: Any) -> str:
+        name = descriptor.file.name
+        if name not in self._comments:
+            file = self.files[name]
+            if name in WELL_KNOWN_FILES and not file.source_code_info.location:
+                from genc_studio.schema.protoc import compile_well_known
+
+                file = compile_well_known(name)
+            self._comments[name] = comments_by_name(file)
+        return self._comments[name].get(descriptor.full_name, "")

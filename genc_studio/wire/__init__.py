@@ -1,0 +1,1 @@
+"""Bytes, spans and splices. Nothing here knows a schema."""

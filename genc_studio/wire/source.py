@@ -1,0 +1,93 @@
+"""Runs of bytes that never change: in memory, or in a file too large to read whole."""
+
+import itertools
+import os
+import threading
+import weakref
+from pathlib import Path
+from typing import IO
+
+from genc_studio.errors import StudioError
+from genc_studio.locations import cache_folder
+
+IN_MEMORY_LIMIT = 16 << 20
+CHUNK = 4 << 20
+
+_serials = itertools.count(1)
+
+
+class SourceChangedError(StudioError):
+    """Another program rewrote the file that unread bytes were to come from."""
+
+
+class Source:
+    """Every byte of every source has its own address. Nodes take their identity from these."""
+
+    __slots__ = ("address", "data", "size")
+
+    def __init__(self, data: bytes) -> None:
+        self.address = next(_serials) << 48
+        self.data = data
+        self.size = len(data)
+
+    def read(self, start: int, end: int) -> bytes:
+        return self.data[start:end]
+
+
+class FileSource(Source):
+    """Reads on demand. A mapping would crash the process if another program truncated the file."""
+
+    def __init__(self, stream: IO[bytes], name: str, *, private: bool = False) -> None:
+        super().__init__(b"")
+        self.name = name
+        self.private = private
+        self._lock = threading.Lock()
+        self._adopt(stream)
+
+    def _adopt(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._close = weakref.finalize(self, stream.close)
+        self._version = file_version(os.fstat(stream.fileno()))
+        self.size = self._version[0]
+
+    def read(self, start: int, end: int) -> bytes:
+        with self._lock:
+            self._stream.seek(start)
+            data = self._stream.read(end - start)
+            # Checked after reading, so that no caller ever sees bytes of a second version.
+            if file_version(os.fstat(self._stream.fileno())) != self._version:
+                raise SourceChangedError(f"Another program changed {self.name} while it was open.")
+        return data
+
+    def make_private(self) -> None:
+        """Moves to a copy that no other program can change. Safe to call from another thread."""
+        copy = private_file()
+        try:
+            for start in range(0, self.size, CHUNK):
+                copy.write(self.read(start, min(start + CHUNK, self.size)))
+            copy.flush()
+        except BaseException:
+            copy.close()
+            raise
+        with self._lock:
+            self._close()
+            self._adopt(copy)
+            self.private = True
+
+
+def private_file() -> IO[bytes]:
+    """A nameless file of mode 0600. It is not in the temporary folder, which is often memory."""
+    import tempfile
+
+    cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+    return tempfile.TemporaryFile(dir=cache_folder())
+
+
+def file_version(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
+
+
+def open_source(path: Path) -> Source:
+    if path.stat().st_size <= IN_MEMORY_LIMIT:
+        return Source(path.read_bytes())
+    return FileSource(path.open("rb"), path.name)
