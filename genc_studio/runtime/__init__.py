@@ -1,0 +1,1 @@
+"""Evaluating GenC computations, and recording what each node did."""

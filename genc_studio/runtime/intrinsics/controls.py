@@ -1,0 +1,151 @@
+"""Intrinsics that decide what is evaluated and called, in the scope that they captured."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from genc_studio.runtime.failure import Code, Failure, Halt, invalid
+from genc_studio.runtime.operands import Control, Operand, Scope, Steps, Tuple, flatten
+from genc_studio.runtime.pending import Pending
+from genc_studio.runtime.records import Fate
+from genc_studio.runtime.value import BOOLEAN, STRUCT, Value, describe_kind
+
+if TYPE_CHECKING:
+    from genc_studio.runtime.evaluator import Evaluator
+
+
+def conditional(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
+    positive, negative = _parts(control)
+    chosen = positive if _truth(run.force(_given(control, argument))) else negative
+    result: Operand = yield run.evaluate_whole(chosen, control.scope)
+    return result
+
+
+def serial_chain(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
+    state = _given(control, argument)
+    for step in _parts(control):
+        function = yield run.evaluate_whole(step, control.scope)
+        state = yield run.apply(function, state, step)
+    return state
+
+
+def breakable_chain(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
+    state = _given(control, argument)
+    for step in _parts(control):
+        function = yield run.evaluate_whole(step, control.scope)
+        result = yield run.apply(function, state, step)
+        forced = run.force(result)
+        if forced.kind != BOOLEAN:
+            state = result
+        elif forced.data:
+            break
+    return state
+
+
+def repeat(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
+    state = _given(control, argument)
+    steps, body = _parts(control)
+    function = yield run.evaluate_whole(body, control.scope)
+    for _ in range(steps.data):
+        state = yield run.apply(function, state, body)
+    return state
+
+
+def while_loop(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
+    state = _given(control, argument)
+    condition, body = _parts(control)
+    test, advance = yield from _evaluate_all(run, (condition, body), control.scope)
+    while _truth(run.force((yield run.apply(test, state, condition)))):
+        state = yield run.apply(advance, state, body)
+    return state
+
+
+def repeated_conditional_chain(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
+    state = _given(control, argument)
+    rounds, *steps = _parts(control)
+    functions = yield from _evaluate_all(run, steps, control.scope)
+    for _ in range(rounds.data):
+        for step, function in zip(steps, functions, strict=True):
+            result = yield run.apply(function, state, step)
+            forced = run.force(result)
+            if forced.kind != BOOLEAN:
+                state = yield _evaluate_again(run, result, control.scope, whole=True)
+            elif forced.data:
+                return state
+    return state
+
+
+def fallback(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
+    failure = Failure(Code.UNAVAILABLE, "The fallback has no candidates.")
+    for candidate in _parts(control):
+        # Only now is it certain that the previous failure was not the last.
+        for each in failure.companions or [failure]:
+            run.trace.decided(each, Fate.CAUGHT)
+        try:
+            function = yield run.evaluate_whole(candidate, control.scope)
+            result: Operand = yield run.apply(function, argument, candidate)
+            run.force(result)
+        except Halt:
+            raise
+        except Failure as raised:
+            failure = raised if raised.cause else run.trace.rejected(candidate, raised)
+        else:
+            return result
+    raise failure
+
+
+def parallel_map(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
+    items = _given(control, argument)
+    forced = run.force(items)
+    if forced.kind != STRUCT:
+        raise invalid(f"parallel_map needs a struct, and was given {describe_kind(forced)}.")
+    body = control.node.argument
+    assert body is not None
+    function = yield run.evaluate_whole(body, control.scope)
+    results = []
+    for item in items.elements if isinstance(items, Tuple) else forced.elements:
+        element = yield _evaluate_again(run, item, control.scope, whole=True)
+        results.append((yield run.apply(function, element, body)))
+    return Tuple(results, run.scheduler)
+
+
+def _parts(control: Control) -> Sequence[Value]:
+    return control.node.argument.elements if control.node.argument else ()
+
+
+def _given(control: Control, argument: Operand | None) -> Operand:
+    if argument is None:
+        raise invalid(f"{control.node.name} was called without an argument.")
+    return argument
+
+
+def _truth(value: Value) -> bool:
+    if value.kind != BOOLEAN:
+        raise invalid(f"The condition must be a boolean, and is {describe_kind(value)}.")
+    return bool(value.data)
+
+
+def _evaluate_all(run: Evaluator, nodes: Sequence[Value], scope: Scope) -> Generator[Any, Any, list[Operand]]:
+    functions = []
+    for node in nodes:
+        functions.append((yield run.evaluate_whole(node, scope)))
+    return functions
+
+
+def _evaluate_again(run: Evaluator, forced: Operand, scope: Scope, *, whole: bool = False) -> Operand | Steps:
+    """Data is read as syntax, so structs become tuples. A closure keeps its own scope."""
+    operand = flatten(forced) if isinstance(forced, Pending) else forced
+    if isinstance(operand, Value):
+        return run.evaluate_whole(operand, scope) if whole else run.evaluate(operand, scope)
+    return _tuple_again(run, operand, scope) if isinstance(operand, Tuple) and not operand.reread else operand
+
+
+def _tuple_again(run: Evaluator, items: Tuple, scope: Scope) -> Steps:
+    elements = []
+    for item in items.elements:
+        elements.append((yield _evaluate_again(run, item, scope)))
+    again = Tuple(elements, run.scheduler)
+    # A state that grows each round would otherwise be walked whole each round.
+    again.reread = True
+    return again

@@ -1,0 +1,54 @@
+"""Leaf intrinsics of a few lines each."""
+
+from __future__ import annotations
+
+from genc_studio.runtime.failure import Code, invalid
+from genc_studio.runtime.host import Host, Operation
+from genc_studio.runtime.intrinsics.kinds import failing
+from genc_studio.runtime.trace import Call
+from genc_studio.runtime.value import BOOLEAN, STR, Value, describe_kind
+
+_FALSE, _TRUE = Value(BOOLEAN, False), Value(BOOLEAN, True)
+
+
+def regex_partial_match(static: Value, _host: Host) -> Operation:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        pattern = re2.compile(static.text, options)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
+        return failing(Code.INVALID_ARGUMENT, f"The pattern is not valid RE2: {reason}.")
+
+    def match(argument: Value, _call: Call) -> Value:
+        if argument.kind != STR:
+            raise invalid(f"A pattern is matched against text, and was given {describe_kind(argument)}.")
+        return _TRUE if pattern.search(argument.data) else _FALSE
+
+    return Operation(match)
+
+
+def logical_not(_static: Value, _host: Host) -> Operation:
+    def negate(argument: Value, _call: Call) -> Value:
+        if argument.kind != BOOLEAN:
+            raise invalid(f"logical_not needs a boolean, and was given {describe_kind(argument)}.")
+        return _FALSE if argument.data else _TRUE
+
+    return Operation(negate)
+
+
+def logger(_static: Value, host: Host) -> Operation:
+    def log(argument: Value, call: Call) -> Value:
+        host.trace.logged(call, argument)
+        return argument
+
+    return Operation(log, has_effect=True)
+
+
+def custom_function(static: Value, host: Host) -> Operation:
+    function = host.functions.get(static.text)
+    if function is None:
+        return failing(Code.NOT_FOUND, f'No function is registered as "{static.text}".')
+    return Operation(lambda argument, _: function(argument), has_effect=True)

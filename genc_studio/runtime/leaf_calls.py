@@ -1,0 +1,72 @@
+"""Calling leaf intrinsics: at once if possible, otherwise when their input and their turn have come."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from genc_studio.errors import StudioError
+from genc_studio.runtime.failure import Code, Failure
+from genc_studio.runtime.host import Host, Operation
+from genc_studio.runtime.intrinsics import prepare_leaf
+from genc_studio.runtime.operands import Control, Operand, control_as_data, flatten
+from genc_studio.runtime.pending import Pending, Scheduler, Settled
+from genc_studio.runtime.trace import Call
+from genc_studio.runtime.value import Value
+
+
+class LeafCalls:
+    def __init__(self, host: Host, scheduler: Scheduler) -> None:
+        self._host = host
+        self._trace = host.trace
+        self._scheduler = scheduler
+        self._prepared: dict[Value, Operation] = {}
+        self._last_effect: Pending | None = None
+
+    def call(self, node: Value, argument: Operand) -> Operand:
+        flat = flatten(argument)
+        if isinstance(flat, Control):
+            raise self._trace.rejected(node, control_as_data(flat))
+        operation = self._prepared.get(node)
+        if operation is None:
+            operation = self._prepared[node] = prepare_leaf(node, self._host)
+        call = self._trace.started(node, flat)
+        awaited = [flat] if isinstance(flat, Pending) else []
+        if operation.has_effect and self._last_effect and self._last_effect.result is None:
+            awaited.append(self._last_effect)
+        if not awaited and operation.lane is None:
+            return self._perform(operation, call)
+        pending = self._scheduler.promise()
+        if operation.has_effect:
+            self._last_effect = pending
+        if awaited:
+            self._scheduler.after(awaited, partial(self._launch, operation, call, pending))
+        else:
+            self._launch(operation, call, pending)
+        return pending
+
+    def _launch(self, operation: Operation, call: Call, pending: Pending) -> None:
+        def perform() -> Settled:
+            assert call.input is not None
+            call.input = flatten(call.input)
+            self._trace.resumed(call)
+            return self._perform(operation, call)
+
+        if operation.lane is None:
+            self._scheduler.settle(pending, perform())
+        else:
+            self._scheduler.submit(operation.lane, perform, pending)
+
+    def _perform(self, operation: Operation, call: Call) -> Settled:
+        result = call.input
+        if isinstance(result, Value):
+            try:
+                result = operation.run(result, call)
+            except Failure as failure:
+                result = failure.with_traceback(None)
+            except Exception as error:
+                # A backend's own error fails its call, as any other does, and not the whole process.
+                text = str(error) if isinstance(error, StudioError) else f"{type(error).__name__}: {error}"
+                result = Failure(Code.INTERNAL, text)
+        assert isinstance(result, Value | Failure)
+        self._trace.finished(call, result)
+        return result

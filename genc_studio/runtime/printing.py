@@ -1,0 +1,64 @@
+"""Encoded values as text."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from genc_studio.document.document import Document
+from genc_studio.document.nodes import RootNode
+from genc_studio.document.print_json import print_json
+from genc_studio.document.print_text import print_text
+from genc_studio.document.walk import Report
+from genc_studio.runtime.decode import decode
+from genc_studio.runtime.encode import encode
+from genc_studio.runtime.value import STR, Value
+from genc_studio.schema.builtin import GENC_VALUE, builtin_type
+from genc_studio.schema.catalog import Catalog
+from genc_studio.wire.buffer import Buffer
+
+_STR_TAG = b"\x1a"
+
+
+def value_text(encoded: bytes) -> str:
+    """A string bare, and anything else in text format."""
+    if encoded.startswith(_STR_TAG):
+        return decode(encoded).text
+    return "".join(print_text(_root(encoded), Report())).removesuffix("\n")
+
+
+def value_json(encoded: bytes | None) -> str:
+    """ProtoJSON on one line."""
+    if encoded is None:
+        return "null"
+    if encoded.startswith(_STR_TAG) and not (
+        (value := decode(encoded)).label or value.mimetype or value.extra
+    ):
+        return json.dumps({STR: value.text}, ensure_ascii=False)
+    return re.sub(r"\n *", "", "".join(print_json(_root(encoded), Report())))
+
+
+def value_outline(value: Value, longest: int) -> str:
+    """For reading: a struct as a list with its texts bare, and anything else in text format."""
+    lines: list[str] = []
+    length = 0
+    waiting = [(value, "", "")]
+    while waiting and length <= longest:
+        current, margin, name = waiting.pop()
+        if current.elements:
+            lines += [margin + name.rstrip()] if name else []
+            inner = margin + "    " * bool(name)
+            named = [
+                (e, inner, f"{e.label}: " if e.label else f"[{n}] ") for n, e in enumerate(current.elements)
+            ]
+            waiting += reversed(named)
+        else:
+            lines.append(
+                margin + name + value_text(encode(current)).replace("\n", "\n    " + margin if name else "\n")
+            )
+        length += len(lines[-1]) if lines else 0
+    return "\n".join(lines)
+
+
+def _root(encoded: bytes) -> RootNode:
+    return Document(Buffer.of(encoded), Catalog(), builtin_type(GENC_VALUE)).root

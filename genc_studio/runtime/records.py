@@ -1,0 +1,90 @@
+"""What a run did, as plain data that can cross to another process."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from genc_studio.safety.findings import FILTERED, OK, Finding, highest_scores, verdict_of
+
+# Of a node that runs very often, these many calls are kept.
+FIRST_CALLS, LAST_CALLS, NOTABLE_CALLS = 1000, 100, 1000
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    OK = "ok"
+    FAILED = "failed"
+    # It ended with a failure that another node caused.
+    PROPAGATED = "propagated"
+    CANCELLED = "cancelled"
+
+
+class Fate(StrEnum):
+    """What became of a failure."""
+
+    FATAL = "fatal"
+    CAUGHT = "caught"
+    UNUSED = "unused"
+
+
+class Error(NamedTuple):
+    code: str
+    message: str
+    # The node that caused it. None if that lies in the run's argument.
+    offset: int | None
+    path: str
+
+
+class Safety(NamedTuple):
+    """A model call's checks. There is a verdict only once it is `complete`, or a check has objected."""
+
+    findings: tuple[Finding, ...] = ()
+    complete: bool = False
+
+    @property
+    def verdict(self) -> str | None:
+        verdict = verdict_of(self.findings)
+        return verdict if verdict != OK or (self.complete and self.findings) else None
+
+    @property
+    def summary(self) -> str:
+        """The verdict and the top score."""
+        if self.verdict is None:
+            return "not scored"
+        scores = highest_scores(self.findings)
+        if not scores or self.verdict not in (OK, FILTERED):
+            return self.verdict.replace("_", " ")
+        label = max(scores, key=scores.__getitem__)
+        return f"ok {scores[label]:.2f}" if self.verdict == OK else f"filtered: {label} {scores[label]:.2f}"
+
+
+class CallRecord(NamedTuple):
+    number: int
+    status: Status
+    # Seconds from the start of the run.
+    started: float
+    seconds: float | None
+    # Encoded Values.
+    input: bytes | None
+    output: bytes | None
+    streamed: str
+    logged: bool
+    error: Error | None
+    fate: Fate | None
+    # None unless this is a model call.
+    safety: Safety | None
+    notable: bool
+
+
+class NodeUpdate(NamedTuple):
+    offset: int
+    total: int
+    failures: int
+    calls: list[CallRecord]
+
+
+class Outcome(NamedTuple):
+    result: bytes | None
+    error: Error | None
+    seconds: float

@@ -1,0 +1,192 @@
+"""The run's events, folded into a bounded log of calls for each node."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from time import perf_counter
+
+from genc_studio import words
+from genc_studio.runtime.encode import encode, encoded_size
+from genc_studio.runtime.failure import Code, Failure
+from genc_studio.runtime.operands import Control, Flat, flatten
+from genc_studio.runtime.pending import Pending
+from genc_studio.runtime.records import (
+    FIRST_CALLS,
+    LAST_CALLS,
+    NOTABLE_CALLS,
+    CallRecord,
+    Error,
+    Fate,
+    NodeUpdate,
+    Safety,
+    Status,
+)
+from genc_studio.runtime.value import STR, Value
+from genc_studio.safety.findings import OK, verdict_of
+
+LARGEST_RECORDED_VALUE = 32 << 20
+
+
+class Call:
+    """One evaluation of an expression, or one application of a function."""
+
+    status = Status.RUNNING
+    ended: float | None = None
+    output: Flat | None = None
+    streamed: Sequence[str] = ()
+    logged = False
+    fate: Fate | None = None
+    safety: Safety | None = None
+    notable = False
+    reported = False
+
+    def __init__(self, log: NodeLog, number: int, argument: Flat | None) -> None:
+        self.log = log
+        self.number = number
+        self.input = argument
+        self.started = perf_counter()
+
+
+class NodeLog:
+    total = 0
+    failures = 0
+    notable = 0
+
+    def __init__(self, node: Value) -> None:
+        self.node = node
+        self.calls: dict[int, Call] = {}
+
+
+class Trace:
+    """Written by the evaluator and by the threads of waiting calls, while another thread reads it."""
+
+    def __init__(self, on_log: Callable[[Value], None] = lambda _: None) -> None:
+        self.logs: dict[Value, NodeLog] = {}
+        self.began = perf_counter()
+        self._changed: set[NodeLog] = set()
+        self._on_log = on_log
+
+    def started(self, node: Value, argument: Flat | None = None) -> Call:
+        log = self.logs.get(node)
+        if log is None:
+            log = self.logs[node] = NodeLog(node)
+        number = log.total
+        log.total = number + 1
+        call = log.calls[number] = Call(log, number, argument)
+        if number >= FIRST_CALLS + LAST_CALLS and not log.calls[number - LAST_CALLS].notable:
+            del log.calls[number - LAST_CALLS]
+        self._changed.add(log)
+        return call
+
+    def finished(self, call: Call, output: Flat) -> None:
+        call.ended = perf_counter()
+        call.output = output
+        if not isinstance(output, Failure):
+            call.status = Status.OK
+        elif output.code == Code.CANCELLED:
+            call.status = Status.CANCELLED
+        elif output.cause is None:
+            output.cause = call
+            call.status = Status.FAILED
+            call.log.failures += 1
+            self._keep(call)
+        else:
+            call.status = Status.PROPAGATED
+        self._touch(call)
+
+    def rejected(self, node: Value, failure: Failure) -> Failure:
+        """Blames a node that has no call under way."""
+        self.finished(self.started(node), failure)
+        return failure
+
+    def resumed(self, call: Call) -> None:
+        """The call's input has arrived and its turn has come, so its time starts now."""
+        call.started = perf_counter()
+        self._touch(call)
+
+    def token(self, call: Call, text: str) -> None:
+        if not isinstance(call.streamed, list):
+            call.streamed = []
+        call.streamed.append(text)
+        self._touch(call)
+
+    def logged(self, call: Call, value: Value) -> None:
+        call.logged = True
+        self._on_log(value)
+
+    def scored(self, call: Call, safety: Safety) -> None:
+        call.safety = safety
+        if verdict_of(safety.findings) != OK:
+            self._keep(call)
+        self._touch(call)
+
+    def decided(self, failure: Failure, fate: Fate) -> None:
+        if failure.cause is not None:
+            failure.cause.fate = fate
+            if fate == Fate.FATAL:
+                failure.cause.notable = True
+                failure.cause.log.calls[failure.cause.number] = failure.cause
+            self._touch(failure.cause)
+
+    def close(self) -> None:
+        for log in self.logs.values():
+            for call in list(log.calls.values()):
+                if call.status == Status.RUNNING:
+                    call.status = Status.CANCELLED
+                    self._touch(call)
+                elif call.status == Status.FAILED and call.fate is None:
+                    call.fate = Fate.UNUSED
+                    self._touch(call)
+
+    def _keep(self, call: Call) -> None:
+        if not call.notable and call.log.notable < NOTABLE_CALLS:
+            call.notable = True
+            call.log.notable += 1
+            call.log.calls[call.number] = call
+
+    def _touch(self, call: Call) -> None:
+        call.reported = False
+        self._changed.add(call.log)
+
+    def updates(self) -> Iterator[tuple[Value, NodeUpdate]]:
+        """What has changed since this was last asked."""
+        for _ in range(len(self._changed)):
+            log = self._changed.pop()
+            if log.node.offset is not None:
+                fresh = [self._record(call) for call in list(log.calls.values()) if not call.reported]
+                yield log.node, NodeUpdate(log.node.offset, log.total, log.failures, fresh)
+
+    def _record(self, call: Call) -> CallRecord:
+        # Set first, so that a change made while this reads is reported next time.
+        call.reported = True
+        status, output = call.status, call.output
+        return CallRecord(
+            call.number,
+            status,
+            call.started - self.began,
+            None if call.ended is None else call.ended - call.started,
+            _recorded(call.input),
+            _recorded(output),
+            "" if status == Status.OK else "".join(call.streamed),
+            call.logged,
+            error_of(output) if isinstance(output, Failure) else None,
+            call.fate,
+            call.safety,
+            call.notable,
+        )
+
+
+def error_of(failure: Failure) -> Error:
+    node = failure.cause.log.node if failure.cause else Value()
+    return Error(failure.code, failure.message, node.offset, node.path)
+
+
+def _recorded(flat: Flat | None) -> bytes | None:
+    value = flatten(flat) if isinstance(flat, Pending) else flat
+    if isinstance(value, Control):
+        value = value.node.bare()
+    if not isinstance(value, Value):
+        return None
+    if (size := encoded_size(value)) > LARGEST_RECORDED_VALUE:
+        value = Value(STR, f"(A value of {words.size(size)}, which is too large to record.)")
+    return encode(value)

@@ -1,0 +1,142 @@
+"""genc.v0.Value in memory: both a node of a program and a piece of data."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from genc_studio.document import scalars
+from genc_studio.errors import StudioError
+
+# A value's kind is the name of the member of its oneof that is set.
+NOTHING = ""
+STR, BOOLEAN, INT, FLOAT, MEDIA, STRUCT = "str", "boolean", "int_32", "float_32", "media", "struct"
+CALL, LAMBDA, REFERENCE, SELECTION, BLOCK = "call", "lambda", "reference", "selection", "block"
+INTRINSIC, TENSOR, CUSTOM = "intrinsic", "tensor", "custom_value"
+
+
+class Value:
+    """The small wrapper messages (Call, Lambda, Intrinsic and so on) are folded into their Value."""
+
+    label = ""
+    mimetype = ""
+    # The declared type and any unknown fields, still encoded.
+    extra = b""
+
+    # A lambda's parameter, a reference's name or an intrinsic's URI.
+    name = ""
+    # A call's function, a selection's source, or the result of a lambda or block.
+    head: Value | None = None
+    # A call's argument, or an intrinsic's static parameter.
+    argument: Value | None = None
+    locals: Sequence[Local] = ()
+
+    # Where a decoded value came from. `offset` is that of its tag, and is its identity in a run.
+    offset: int | None = None
+    parent: Value | None = None
+    step = ""
+    syntax: tuple[bytes, int, int] = (b"", 0, 0)
+    encoded_size: int | None = None
+
+    def __init__(self, kind: str = NOTHING, data: Any = None) -> None:
+        """`data` is a literal's content, a struct's list of elements, or a selection's index."""
+        self.kind = kind
+        self.data = data
+
+    @property
+    def text(self) -> str:
+        return self.data if self.kind == STR else ""
+
+    @property
+    def elements(self) -> Sequence[Value]:
+        return self.data if self.kind == STRUCT else ()
+
+    @property
+    def path(self) -> str:
+        steps = []
+        node: Value | None = self
+        while node is not None:
+            steps.append(node.step)
+            node = node.parent
+        return ".".join(reversed(steps[:-1]))
+
+    def bare(self) -> Value:
+        """The syntax of a function, without label, mimetype or type."""
+        copy = Value(self.kind)
+        copy.syntax, copy.name = self.syntax, self.name
+        copy.head, copy.argument = self.head, self.argument
+        return copy
+
+    def descendants(self) -> Iterator[Value]:
+        """This value and all within it."""
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            inner = (node.head, node.argument, *node.elements, *(local.value for local in node.locals))
+            waiting += (each for each in inner if each is not None)
+
+
+class Local:
+    name = ""
+    value: Value | None = None
+
+
+def describe_kind(value: Value) -> str:
+    names = {NOTHING: "an empty value", STR: "text", INT: "an integer", FLOAT: "a float", MEDIA: "media"}
+    return names.get(value.kind) or f"{'an' if value.kind == INTRINSIC else 'a'} {value.kind}"
+
+
+def from_json(text: str) -> Value:
+    """Lists become structs, and objects structs whose elements are labelled by key."""
+    try:
+        plain = json.loads(text.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        raise StudioError(f"The input is not JSON: {error}.") from None
+    except (RecursionError, ValueError):
+        raise StudioError("The JSON input nests too deeply, or holds a number that is too long.") from None
+    return from_python(plain)
+
+
+def from_python(plain: Any) -> Value:
+    root = Value()
+    waiting = [(root, plain)]
+    while waiting:
+        value, content = waiting.pop()
+        if isinstance(content, list | dict):
+            value.kind, value.data = STRUCT, []
+            for label, element in (
+                content.items() if isinstance(content, dict) else (("", e) for e in content)
+            ):
+                value.data.append(Value())
+                value.data[-1].label = _encodable(label)
+                waiting.append((value.data[-1], element))
+        else:
+            value.kind, value.data = _literal(content)
+    return root
+
+
+def _literal(content: Any) -> tuple[str, Any]:
+    if isinstance(content, str):
+        return STR, _encodable(content)
+    if isinstance(content, bool):
+        return BOOLEAN, content
+    if isinstance(content, int):
+        if not -(1 << 31) <= content < 1 << 31:
+            raise StudioError(f"{content} does not fit GenC's 32-bit integers. Pass it as text.")
+        return INT, content
+    if isinstance(content, float):
+        if math.isfinite(content) and abs(content) >= 3.40282356e38:
+            raise StudioError(f"{content} does not fit GenC's 32-bit floats.")
+        return FLOAT, scalars.decode("float", scalars.encode("float", content))
+    raise StudioError(f"GenC has no value for {'null' if content is None else type(content).__name__}.")
+
+
+def _encodable(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise StudioError("The input is not valid Unicode text.") from None
+    return text

@@ -1,0 +1,1 @@
+"""Text-safety policies in Chromium's format, and the verdicts that they give."""
