@@ -1,0 +1,69 @@
+"""Chooses a command, or the window. Only the chosen one is imported."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from genc_studio import __version__
+from genc_studio.cli.output import tell
+from genc_studio.errors import StudioError, explain
+
+# Each is a module of this package, with `configure(parser)` and `execute(arguments)`.
+COMMANDS = {
+    "show": "Print a file as text format or JSON",
+    "get": "Print the values at a path",
+    "set": "Change or add a value",
+    "delete": "Remove a field or an element",
+    "run": "Run a GenC computation",
+}
+# What `locations.child_command` starts.
+_CHILDREN = {"--child=protoc": "genc_studio.schema.protoc", "--child=worker": "genc_studio.runtime.worker"}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words and words[0] in _CHILDREN:
+        return int(import_module(_CHILDREN[words[0]]).serve())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Text format and JSON are UTF-8, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    try:
+        status = _dispatch(words)
+        if sys.stdout:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has all it wants. This keeps Python from complaining at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (StudioError, OSError) as error:
+        tell(explain(error))
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _dispatch(words: list[str]) -> int:
+    is_command = bool(words) and words[0] in COMMANDS
+    name = words.pop(0) if is_command else "window"
+    command = import_module(f"genc_studio.cli.{name}")
+    parser = argparse.ArgumentParser(
+        prog=f"genc-studio {name}" if is_command else "genc-studio",
+        description=f"{COMMANDS.get(name, 'Open protobuf files in a window, or use one of the commands below')}.",
+        epilog=command.EXAMPLES if is_command else _command_list(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    if not is_command:
+        parser.add_argument("--version", action="version", version=f"GenC Studio {__version__}")
+    command.configure(parser)
+    return int(command.execute(parser.parse_intermixed_args(words)))
+
+
+def _command_list() -> str:
+    lines = "".join(f"  {name:<10}{about}\n" for name, about in COMMANDS.items())
+    return f"commands:\n{lines}\nFor a command's options: genc-studio COMMAND --help"

@@ -1,0 +1,40 @@
+import argparse
+
+from genc_studio import words
+from genc_studio.cli.output import tell, write
+from genc_studio.cli.reading import add_file, open_document
+from genc_studio.document.paths import path_of
+from genc_studio.document.print_json import print_json
+from genc_studio.document.print_text import print_text
+from genc_studio.document.walk import Report
+
+EXAMPLES = """examples:
+  genc-studio show pipeline.binpb
+  genc-studio show model.onnx --schema onnx.proto --format json"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_file(parser)
+    parser.add_argument(
+        "--format",
+        choices=["text", "json", "raw"],
+        default="text",
+        help="raw ignores the schema (default: text)",
+    )
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if arguments.format == "raw":
+        arguments.type, arguments.no_schema = None, True
+    report = Report()
+    printer = print_json if arguments.format == "json" else print_text
+    write(printer(open_document(arguments).root, report))
+    if report.unknown:
+        tell(
+            f"Warning: JSON has no place for unknown fields: {words.listing(list(map(path_of, report.unknown)))}."
+        )
+    for url in sorted(report.unresolved):
+        tell(f"Warning: the type {url} is not loaded, so its Any is shown as bytes.")
+    for problem in report.problems:
+        tell(problem)
+    return 2 if report.problems else 0

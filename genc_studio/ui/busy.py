@@ -1,0 +1,83 @@
+"""Waiting for slow input and output while the window keeps painting."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QProgressDialog, QWidget
+
+from genc_studio.errors import StudioError
+from genc_studio.progress import Progress
+from genc_studio.ui.widgets import Label
+
+Result = TypeVar("Result")
+_PATIENCE = 0.3
+
+
+class CancelledError(StudioError):
+    pass
+
+
+def wait_for(parent: QWidget, label: str, work: Callable[[Progress], Result]) -> Result:
+    """Runs `work` in a thread. If it takes a while, a modal dialog shows progress and offers Cancel."""
+    outcome: Future[Result] = Future()
+    cancelled = threading.Event()
+    share: float | None = None
+
+    def progress(done: float) -> None:
+        nonlocal share
+        share = done
+        if cancelled.is_set():
+            raise CancelledError(f"{label.rstrip('…')} was cancelled.")
+
+    def perform() -> None:
+        try:
+            outcome.set_result(work(progress))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=perform, daemon=True)
+    thread.start()
+    thread.join(_PATIENCE)
+    if thread.is_alive():
+        _show_progress(parent, label, thread, cancelled, lambda: share)
+    return outcome.result()
+
+
+def _show_progress(
+    parent: QWidget,
+    label: str,
+    thread: threading.Thread,
+    cancelled: threading.Event,
+    share: Callable[[], float | None],
+) -> None:
+    dialog = QProgressDialog("", "Cancel", 0, 0, parent)
+    dialog.setLabel(Label(label))
+    dialog.setMinimumWidth(360)
+    dialog.setAutoReset(False)
+    dialog.canceled.connect(cancelled.set)
+    loop = QEventLoop()
+
+    def poll() -> None:
+        if not thread.is_alive():
+            loop.quit()
+        elif (done := share()) is not None:
+            dialog.setMaximum(1000)
+            dialog.setValue(int(done * 1000))
+        # Cancel hides the dialog, but nothing may touch the document until the work has let go of it.
+        parent.window().setEnabled(not cancelled.is_set())
+
+    timer = QTimer(dialog)
+    timer.timeout.connect(poll)
+    timer.start(30)
+    dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
+    dialog.show()
+    loop.exec()
+    timer.stop()
+    parent.window().setEnabled(True)
+    dialog.hide()
+    dialog.deleteLater()

@@ -1,0 +1,58 @@
+"""Line icons on a 16-unit grid, tinted to suit the theme."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+
+from genc_studio.ui import theme
+
+_RING = "M2 8a6 6 0 1 0 12 0a6 6 0 1 0-12 0"
+_PATHS = {
+    "new": "M3.5 1.5h6l3 3v10h-9zM8 6.5v5M5.5 9h5",
+    "open": "M1.5 13V3h4.5l1.5 1.5H13V7M1.5 13l2-6h11.5l-2 6z",
+    "save": "M2.5 2.5h9l2 2v9h-11zM5 2.5V6h5V2.5M5 13.5V9h6v4.5",
+    "undo": "M5.5 3L2.5 6l3 3M2.5 6H10a3.5 3.5 0 0 1 0 7H7",
+    "redo": "M10.5 3l3 3l-3 3M13.5 6H6a3.5 3.5 0 0 0 0 7h3",
+    "add": "M8 3v10M3 8h10",
+    "run": "M4.5 2.5L13 8l-8.5 5.5z",
+    "stop": "M3.5 3.5h9v9h-9z",
+    "close": "M4 4l8 8M12 4l-8 8",
+    "previous": "M10 3.5L5.5 8l4.5 4.5",
+    "next": "M6 3.5L10.5 8L6 12.5",
+    "schema": "M6 2.5C3 2.5 5.5 8 2.5 8C5.5 8 3 13.5 6 13.5M10 2.5C13 2.5 10.5 8 13.5 8C10.5 8 13 13.5 10 13.5",
+    "ok": "M3 8.5l3.2 3.2L13 4.5",
+    "running": _RING + "M8 4.5V8l2.3 1.5",
+    "failed": _RING + "M5.8 5.8l4.4 4.4M10.2 5.8l-4.4 4.4",
+    "set_aside": _RING + "M3.9 12.1l8.2-8.2",
+    "passed_on": "M3.5 3v5.5H12M9 5.5l3 3l-3 3",
+    "warning": "M8 2l6.5 11.5h-13zM8 6.5v3.3M8 11.6v.1",
+    "info": _RING + "M8 7.5V11M8 5.2v.1",
+    "safe": "M8 1.5l5.5 2V8c0 3.2-2.4 5.3-5.5 6.5C4.9 13.3 2.5 11.2 2.5 8V3.5zM5.7 8l1.7 1.7l3-3.4",
+    "flag": "M3.5 14.5v-12H13L11 5.7L13 9H3.5",
+    "app": "M1.5 2h5v3.5h-5zM9.5 6.2h5v3.5h-5zM9.5 11h5v3.5h-5zM4 5.5v7.2h5.5M4 8h5.5",
+}
+
+
+def icon(name: str, meaning: str = "text") -> QIcon:
+    return _render(name, theme.colour(meaning).name())
+
+
+@cache
+def _render(name: str, colour: str) -> QIcon:
+    renderer = QSvgRenderer(
+        f'<svg viewBox="0 0 16 16"><path d="{_PATHS[name]}" fill="none" stroke="{colour}" stroke-width="1.3"'
+        ' stroke-linecap="round" stroke-linejoin="round"/></svg>'.encode()
+    )
+    result = QIcon()
+    for size in (16, 32, 64):
+        pixmap = QPixmap(size, size)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            renderer.render(painter)
+        result.addPixmap(pixmap)
+        result.addPixmap(pixmap, QIcon.Mode.Selected)
+    return result

@@ -1,0 +1,137 @@
+"""What the selected node did in the last run, one call at a time."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from genc_studio import words
+from genc_studio.runtime.records import CallRecord, Fate, Safety, Status
+from genc_studio.ui.inspector.score_bars import ScoreBars, stage_name
+from genc_studio.ui.inspector.value_view import ValueView
+from genc_studio.ui.run.results import NodeResults, result_look, safety_look
+from genc_studio.ui.session import Session
+from genc_studio.ui.widgets import IconButton, Label, button, column, holding, row
+
+_FATES = {
+    Fate.CAUGHT: "A fallback caught this failure, and went on.",
+    Fate.UNUSED: "Nothing used this result, so the failure did no harm.",
+}
+_SCORER_LIMITS = (
+    "The marks are the thresholds. The scorer finds abusive wording in English, not harmful intent."
+)
+
+
+class CallSection(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: tuple[Session, NodeResults] | None = None
+        self.status = Label(bold=True)
+        self.number = QSpinBox(minimum=1)
+        self.number.setKeyboardTracking(False)
+        self.number.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.number.setAccessibleName("Call number")
+        self.number.valueChanged.connect(lambda number: self._go_to(number - 1))
+        self._total = Label(meaning="dim")
+        previous = IconButton("previous", "Previous Call (Alt+Left)", lambda: self.step(-1))
+        following = IconButton("next", "Next Call (Alt+Right)", lambda: self.step(1))
+        steps = row(Label("Call", wrap=False), previous, self.number, following, self._total)
+        steps.setStretch(4, 1)
+        self._stepper = holding(steps)
+        self.error = Label()
+        self._cause = button("Go to the Cause", self._go_to_cause)
+        self.input, self.output = ValueView("Input", most_lines=6), ValueView("Output", most_lines=10)
+        self._input_title, self._output_title = Label("Input", "dim"), Label("Output", "dim")
+        self.verdict = Label(bold=True)
+        self.bars = ScoreBars()
+        self._safety_notes = Label(meaning="dim")
+        self.setLayout(
+            column(
+                self.status,
+                self._stepper,
+                self.error,
+                row(self._cause, None),
+                *(self._input_title, self.input, self._output_title, self.output),
+                *(self.verdict, self.bars, self._safety_notes),
+            )
+        )
+
+    def show_node(self, session: Session, node: NodeResults | None) -> None:
+        self._shown = (session, node) if node else None
+        self.setVisible(node is not None)
+        if node is None or session.results is None:
+            return
+        call = node.shown
+        self._show_stepper(node, call)
+        look = result_look(call)
+        timing = "" if call.seconds is None else f" in {words.duration(call.seconds)}"
+        heading = {Status.OK: f"Finished{timing}", Status.RUNNING: "Running…", Status.CANCELLED: "Stopped"}
+        stale = ", before the last edit" if session.results_are_stale else ""
+        self.status.say(heading.get(call.status, f"Failed{timing}") + stale, "dim" if stale else look.meaning)
+        fate = f"\n{_FATES[call.fate]}" if call.fate in _FATES else ""
+        self.error.say(call.error and f"{call.error.code}: {call.error.message}{fate}", look.meaning)
+        self._cause.setVisible(
+            call.status == Status.PROPAGATED and bool(call.error and call.error.offset is not None)
+        )
+        self._show_values(call)
+        self._show_safety(call.safety, expected=session.results.scoring)
+
+    def _show_stepper(self, node: NodeResults, call: CallRecord) -> None:
+        self._stepper.setVisible(node.total > 1)
+        dropped = node.total - len(node.calls)
+        self._total.setText(f"of {node.total:,}" + (f"; {dropped:,} not kept" if dropped > 0 else ""))
+        self.number.blockSignals(True)
+        self.number.setMaximum(min(node.total, (1 << 31) - 1))
+        self.number.setValue(call.number + 1)
+        self.number.blockSignals(False)
+
+    def _show_values(self, call: CallRecord) -> None:
+        has_output = call.output is not None or bool(call.streamed)
+        for widget in (self._input_title, self.input):
+            widget.setVisible(call.input is not None)
+        for widget in (self._output_title, self.output):
+            widget.setVisible(has_output)
+        self._output_title.setText("Logged" if call.logged else "Output")
+        if call.input is not None:
+            self.input.show_value(call.input)
+        if call.output is not None:
+            self.output.show_value(call.output)
+        else:
+            self.output.follow_stream(call.streamed)
+
+    def _show_safety(self, safety: Safety | None, *, expected: bool) -> None:
+        look = safety and safety_look(safety, expected=expected)
+        self.verdict.say(look and f"Safety: {look.text}", look and look.meaning)
+        findings = safety.findings if safety else ()
+        self.bars.show_findings(findings)
+        notes = []
+        for finding in findings:
+            language = finding.assessment and finding.assessment.language
+            if finding.error:
+                notes.append(f"{stage_name(finding)}: {finding.error}")
+            elif finding.unsupported_language and language:
+                notes.append(
+                    f'{stage_name(finding)}: the language seems to be "{language.code}", so low scores mean little.'
+                )
+        self._safety_notes.say("\n".join([*notes, _SCORER_LIMITS]) if findings else None)
+
+    def step(self, by: int) -> None:
+        if self._shown:
+            self._go_to(self._shown[1].shown.number + by)
+
+    def _go_to(self, number: int) -> None:
+        """Passes over calls that were not kept."""
+        if self._shown:
+            session, node = self._shown
+            kept = sorted(node.calls)
+            place = bisect_left(kept, number)
+            if number < node.shown.number and number not in node.calls:
+                place -= 1
+            node.chosen = kept[max(0, min(place, len(kept) - 1))]
+            session.results_changed.emit()
+
+    def _go_to_cause(self) -> None:
+        if self._shown:
+            session, node = self._shown
+            session.select_cause(node.shown.error)

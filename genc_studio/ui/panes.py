@@ -1,0 +1,142 @@
+"""The View menu, and the panes around the documents that it shows and hides."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
+
+from genc_studio import settings
+from genc_studio.ui import theme
+from genc_studio.ui.actions import Action, Menu
+from genc_studio.ui.hex_view import HexView
+from genc_studio.ui.inspector.pane import Inspector
+from genc_studio.ui.page import Page
+from genc_studio.ui.run.panel import RunPanel
+from genc_studio.ui.tree.view import DocumentTree
+from genc_studio.ui.workspace import Workspace
+
+
+class Panes(QSplitter):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(childrenCollapsible=False)
+        self._workspace = workspace
+        self.inspector = Inspector(workspace)
+        self.run_panel = RunPanel(workspace)
+        self.hex_view = HexView(workspace)
+        self.bottom = QTabWidget(documentMode=True)
+        self.bottom.addTab(self.run_panel, "Run")
+        self.bottom.addTab(self.hex_view, "Bytes")
+        self._stack = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._stack.addWidget(workspace)
+        self._stack.addWidget(self.bottom)
+        self._stack.setStretchFactor(0, 1)
+        self.addWidget(self._stack)
+        self.addWidget(self.inspector)
+        self.setStretchFactor(0, 1)
+        self.reset_layout()
+        workspace.changed.connect(self._suit_document)
+        workspace.page_added.connect(self._adopt)
+
+    def menu(self) -> Menu:
+        def tree() -> DocumentTree | None:
+            return self._workspace.page.tree if self._workspace.page else None
+
+        def is_computation() -> bool:
+            return bool(self._workspace.session and self._workspace.session.is_computation)
+
+        return [
+            Action(
+                "view.raw",
+                "&Raw Fields",
+                partial(self._flip, raw=True),
+                "Ctrl+E",
+                enabled=is_computation,
+                checked=lambda: (t := tree()) and t.raw,
+            ),
+            Action(
+                "view.unset",
+                "&Unset Fields",
+                partial(self._flip, unset=True),
+                "Ctrl+U",
+                enabled=lambda: (t := tree()) and not t.shows_program,
+                checked=lambda: (t := tree()) and t.show_unset,
+            ),
+            None,
+            Action(
+                "view.tree", "Go to &Tree", lambda: (t := tree()) and t.setFocus(), "Ctrl+1", enabled=tree
+            ),
+            Action(
+                "view.run",
+                "Go to Run &Input",
+                partial(self.bring_up, self.run_panel),
+                "Ctrl+2",
+                enabled=is_computation,
+            ),
+            Action(
+                "view.bytes", "Go to &Bytes", partial(self.bring_up, self.hex_view), "Ctrl+3", enabled=tree
+            ),
+            None,
+            self._toggle("view.inspector", "I&nspector", self.inspector),
+            self._toggle("view.bottom", "Bottom &Panel", self.bottom),
+            Action("view.reset", "Reset &Layout", self.reset_layout),
+            Action("view.theme", "T&heme", fill=_fill_themes),
+        ]
+
+    def call_steps(self) -> Menu:
+        calls = self.inspector.calls
+
+        def has_results() -> object:
+            return self._workspace.session and self._workspace.session.results
+
+        return [
+            Action(
+                "run.previous", "&Previous Call", partial(calls.step, -1), "Alt+Left", enabled=has_results
+            ),
+            Action("run.next", "&Next Call", partial(calls.step, 1), "Alt+Right", enabled=has_results),
+        ]
+
+    def reset_layout(self) -> None:
+        self.inspector.show()
+        self.bottom.show()
+        self.setSizes([930, 350])
+        self._stack.setSizes([440, 200])
+
+    def bring_up(self, pane: QWidget) -> None:
+        self.bottom.show()
+        self.bottom.setCurrentWidget(pane)
+        pane.setFocus()
+
+    def _toggle(self, action_id: str, text: str, pane: QWidget) -> Action:
+        return Action(
+            action_id, text, lambda: pane.setVisible(pane.isHidden()), checked=lambda: not pane.isHidden()
+        )
+
+    def _flip(self, *, raw: bool = False, unset: bool = False) -> None:
+        if page := self._workspace.page:
+            page.tree.set_view(raw=page.tree.raw != raw, show_unset=page.tree.show_unset != unset)
+
+    def _suit_document(self) -> None:
+        runnable = bool(self._workspace.session and self._workspace.session.is_computation)
+        number = self.bottom.indexOf(self.run_panel)
+        if self.bottom.isTabVisible(number) != runnable:
+            self.bottom.setTabVisible(number, runnable)
+            self.bottom.setCurrentWidget(self.run_panel if runnable else self.hex_view)
+
+    def _adopt(self, page: Page) -> None:
+        page.tree.editors.needs_room.connect(self._edit_elsewhere)
+
+    def _edit_elsewhere(self) -> None:
+        if self.inspector.editor.isHidden():
+            self.bring_up(self.hex_view)
+        else:
+            self.inspector.show()
+            self.inspector.editor.setFocus()
+
+
+def _fill_themes(menu: QMenu) -> None:
+    for scheme in ("system", "light", "dark"):
+        action = menu.addAction(f"&{scheme.title()}", partial(theme.choose, scheme))
+        action.setCheckable(True)
+        action.setChecked(settings.recall("theme", "system") == scheme)

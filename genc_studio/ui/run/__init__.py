@@ -1,0 +1,1 @@
+"""Running the open computation from the window."""

@@ -1,0 +1,113 @@
+"""Starting and stopping runs, and carrying their reports to the session."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from genc_studio.errors import StudioError
+from genc_studio.inference.weights import SCORER
+from genc_studio.runtime.records import Outcome
+from genc_studio.runtime.worker import Done, Missing, Report, RunJob, Updates
+from genc_studio.ui.actions import Action, Menu
+from genc_studio.ui.page import Page
+from genc_studio.ui.run.child import Child
+from genc_studio.ui.run.results import NO_CALL, RunResults
+from genc_studio.ui.run.weights_offer import WeightsOffer
+from genc_studio.ui.workspace import Workspace
+
+_REPAINT_INTERVAL_MS = 30
+
+
+class RunController(QObject):
+    state_changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self.running: Page | None = None
+        self.child = Child(self)
+        self.child.reported.connect(self._receive)
+        self.weights = WeightsOffer(workspace)
+        self.weights.installed.connect(self._run_again)
+        # Reports can come much faster than the panes can be redrawn.
+        self._repaint = QTimer(self, singleShot=True, interval=_REPAINT_INTERVAL_MS)
+        self._repaint.timeout.connect(self._announce)
+        workspace.page_closing.connect(self._forget)
+
+    def menu(self) -> Menu:
+        return [
+            Action("run.start", "&Run", self.start, "F5; Ctrl+R", "run", self._can_run),
+            Action("run.stop", "&Stop", self.stop, "Shift+F5", "stop", lambda: self.running),
+        ]
+
+    def _can_run(self) -> bool:
+        return self._workspace.session is not None and self._workspace.session.is_computation
+
+    def start(self) -> None:
+        page = self._workspace.page
+        assert page is not None
+        self.stop()
+        session, given = page.session, page.session.run_input
+        session.results = results = RunResults(session.document.buffer)
+        try:
+            job = RunJob(results.buffer.read(), given.argument(), given.mode != NO_CALL, given.scored)
+        except StudioError as error:
+            results.end(str(error))
+        else:
+            results.scoring = given.scored and SCORER.installed
+            self.running = page
+            self.child.start(job)
+        session.results_changed.emit()
+        self.state_changed.emit()
+
+    def stop(self) -> None:
+        if self.running:
+            self.child.kill()
+            self._end("Stopped.")
+
+    def shut_down(self) -> None:
+        self.stop()
+        self.child.kill()
+        self.weights.cancel()
+
+    def _receive(self, report: Report) -> None:
+        page = self.running
+        if page is None or (results := page.session.results) is None:
+            return
+        if isinstance(report, Done):
+            self._end(report.error)
+            return
+        if isinstance(report, Updates):
+            results.update(report.nodes)
+        elif isinstance(report, Missing):
+            self.weights.offer(report.weights)
+        elif isinstance(report, Outcome):
+            results.outcome = report
+        if not self._repaint.isActive():
+            self._repaint.start()
+
+    def _announce(self) -> None:
+        if self.running:
+            self.running.session.results_changed.emit()
+
+    def _end(self, reason: str | None) -> None:
+        page, self.running = self.running, None
+        if page is not None and page.session.results is not None:
+            page.session.results.end(reason)
+            page.session.results_changed.emit()
+        self.state_changed.emit()
+
+    def _run_again(self) -> None:
+        session = self._workspace.session
+        if (
+            session
+            and session.results
+            and self._can_run()
+            and not self.running
+            and self._workspace.commit_edits()
+        ):
+            self.start()
+
+    def _forget(self, page: Page) -> None:
+        if page is self.running:
+            self.stop()

@@ -1,0 +1,92 @@
+"""The input of a run, and its result."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QPlainTextEdit, QWidget
+
+from genc_studio import words
+from genc_studio.ui.inspector.value_view import ValueView
+from genc_studio.ui.run.results import INPUT_MODES, JSON, TEXT, RunInput, RunResults
+from genc_studio.ui.widgets import Label, button, column, row
+from genc_studio.ui.workspace import Workspace
+
+_HINTS = {TEXT: "The text to call the computation on", JSON: 'Such as ["a", "b"] or {"name": "Ada"}'}
+
+
+class RunPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._shown_input: RunInput | None = None
+        self.mode = QComboBox()
+        self.mode.addItems(INPUT_MODES)
+        self.mode.setAccessibleName("Kind of input")
+        self.input = QPlainTextEdit(tabChangesFocus=True)
+        self.input.setAccessibleName("Input")
+        self.scored = QCheckBox("Score safety")
+        self.scored.setToolTip("Score the input and output of every model call under the built-in policy")
+        self.status = Label(meaning="dim")
+        self.result = ValueView("Result", most_lines=None)
+        self.result.setPlaceholderText("No result yet. Press F5 to run.")
+        self._cause = button("Go to the Cause", self._go_to_cause)
+        heading = row(Label("Result", bold=True, wrap=False), self.status, self._cause)
+        heading.setStretch(1, 1)
+        heading.addStrut(self.mode.sizeHint().height())
+        asked = column(row(Label("Input", bold=True, wrap=False), self.mode, None, self.scored), self.input)
+        layout = row(asked, column(heading, self.result), margin=8)
+        layout.setSpacing(10)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+        self.setFocusProxy(self.input)
+        for signal in (self.mode.currentTextChanged, self.input.textChanged, self.scored.toggled):
+            signal.connect(self._store_input)
+        workspace.changed.connect(self._show_input)
+        workspace.changed.connect(self._show_results)
+        workspace.results_changed.connect(self._show_results)
+
+    def _show_input(self) -> None:
+        session = self._workspace.session
+        if session and session.run_input is not self._shown_input:
+            self._shown_input = None
+            self.mode.setCurrentText(session.run_input.mode)
+            self.input.setPlainText(session.run_input.text)
+            self.scored.setChecked(session.run_input.scored)
+            self._shown_input = session.run_input
+            self._store_input()
+
+    def _store_input(self) -> None:
+        if given := self._shown_input:
+            given.text, given.mode = self.input.toPlainText(), self.mode.currentText()
+            given.scored = self.scored.isChecked()
+            self.input.setEnabled(given.mode in _HINTS)
+            self.input.setPlaceholderText(_HINTS.get(given.mode, ""))
+
+    def _show_results(self) -> None:
+        session = self._workspace.session
+        results = session.results if session else None
+        outcome = results.outcome if results else None
+        error = outcome.error if outcome else None
+        stale = bool(session and session.results_are_stale)
+        self.status.setText(
+            ("Before the last edit. " if stale else "") + (_status(results) if results else "")
+        )
+        self._cause.setVisible(error is not None and error.offset is not None)
+        if outcome and outcome.result is not None:
+            self.result.show_value(outcome.result)
+        elif error:
+            self.result.show_content(f"{error.code}: {error.message}")
+        else:
+            self.result.show_content((results.ending or " ") if results else "")
+
+    def _go_to_cause(self) -> None:
+        session = self._workspace.session
+        if session and session.results and session.results.outcome:
+            session.select_cause(session.results.outcome.error)
+
+
+def _status(results: RunResults) -> str:
+    if results.outcome is None:
+        return "Running…" if results.active else "Did not finish."
+    ending = f"{'Failed after' if results.outcome.error else 'Finished in'} {words.duration(results.outcome.seconds)}."
+    return f"{ending} Scoring…" if results.scoring else ending

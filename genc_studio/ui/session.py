@@ -1,0 +1,122 @@
+"""One open document, with its undo history and the selection that all panes share."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from genc_studio.document.anchors import Anchor, anchor_of, find_again
+from genc_studio.document.document import Document
+from genc_studio.document.nodes import Node, node_at
+from genc_studio.errors import StudioError
+from genc_studio.runtime.records import Error
+from genc_studio.schema.builtin import GENC_VALUE
+from genc_studio.schema.types import MessageType
+from genc_studio.ui.run.results import RunInput, RunResults
+from genc_studio.wire.buffer import Splice
+from genc_studio.wire.changes import Change, to_splices
+from genc_studio.wire.source import FileSource
+
+
+class Session(QObject):
+    # The bytes or their reading changed: every node held so far is out of date.
+    changed = Signal()
+    selection_changed = Signal()
+    results_changed = Signal()
+    saved = Signal()
+    # Something that the user tried was refused, and why.
+    refused = Signal(str)
+
+    def __init__(self, document: Document, name: str = "Untitled.binpb") -> None:
+        super().__init__()
+        self.document = document
+        self.undo_stack = QUndoStack(self)
+        self.selected: Node = document.root
+        self.run_input = RunInput()
+        self.results: RunResults | None = None
+        self._name = name
+        self._being_copied: set[FileSource] = set()
+
+    @property
+    def name(self) -> str:
+        return self.document.path.name if self.document.path else self._name
+
+    @property
+    def is_computation(self) -> bool:
+        return self.document.type.name == GENC_VALUE
+
+    @property
+    def results_are_stale(self) -> bool:
+        return self.results is not None and self.results.buffer.pieces != self.document.buffer.pieces
+
+    def select(self, node: Node) -> None:
+        self.selected = node
+        self.selection_changed.emit()
+
+    def select_cause(self, error: Error | None) -> None:
+        if self.results and error and error.offset is not None:
+            self.select(self.results.node_for(self.document.root, error.offset))
+
+    def read_as(self, message_type: MessageType | None) -> None:
+        self.document.read_as(message_type)
+        self._refresh(anchor_of(self.selected))
+
+    def edit(self, label: str, changes: Sequence[Change], *, select_new: bool = False) -> None:
+        """One undo step. With `select_new`, the selection moves to what was inserted."""
+        if changes:
+            inserted = next((c.content for c in changes if c.start == c.end and c.content.size), None)
+            focus = inserted.address_of(0) if select_new and inserted else None
+            self.undo_stack.push(_Edit(self, label, to_splices(self.document.buffer, changes), focus))
+            self._secure_sources()
+
+    def attempt(self, label: str, plan: Callable[[], Sequence[Change]], *, select_new: bool = False) -> bool:
+        """As `edit`, but an edit that cannot be made is explained through `refused`."""
+        try:
+            changes = plan()
+        except StudioError as error:
+            self.refused.emit(str(error))
+            return False
+        self.edit(label, changes, select_new=select_new)
+        return True
+
+    def _refresh(self, anchor: Anchor, focus: int | None = None) -> None:
+        root = self.document.root
+        offset = None if focus is None else self.document.buffer.offset_of(focus)
+        self.selected = find_again(root, anchor) if offset is None else node_at(root, offset)
+        self.changed.emit()
+        self.selection_changed.emit()
+
+    def _secure_sources(self) -> None:
+        """Once there are edits to lose, the bytes under them must not depend on a file that others can change."""
+
+        def copy(source: FileSource) -> None:
+            # If there is no room for a copy, reading goes on from the file itself.
+            with contextlib.suppress(StudioError, OSError):
+                source.make_private()
+
+        for source in self.document.shared_sources() - self._being_copied:
+            self._being_copied.add(source)
+            threading.Thread(target=copy, args=(source,), daemon=True).start()
+
+
+class _Edit(QUndoCommand):
+    def __init__(self, session: Session, label: str, splices: list[Splice], focus: int | None) -> None:
+        super().__init__(label)
+        self._session = session
+        self._splices = splices
+        self._focus = focus
+        self._anchor = anchor_of(session.selected)
+
+    def redo(self) -> None:
+        self._swap(self._focus)
+
+    def undo(self) -> None:
+        self._swap(None)
+
+    def _swap(self, focus: int | None) -> None:
+        self._splices = self._session.document.splice(self._splices)
+        self._session._refresh(self._anchor, focus)

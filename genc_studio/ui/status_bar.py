@@ -1,0 +1,42 @@
+"""Where the selection is, and what the file is."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QStatusBar
+
+from genc_studio import words
+from genc_studio.document.paths import path_of
+from genc_studio.ui.previews import one_line
+from genc_studio.ui.widgets import Label
+from genc_studio.ui.workspace import Workspace
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._workspace = workspace
+        self.path = Label(wrap=False)
+        self.path.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.path.setIndent(6)
+        self.place = Label(meaning="dim", wrap=False)
+        self.place.setContentsMargins(12, 0, 8, 0)
+        self.addWidget(self.path, 1)
+        self.addPermanentWidget(self.place)
+        workspace.selection_changed.connect(self._describe)
+
+    def _describe(self) -> None:
+        session = self._workspace.session
+        if session is None:
+            self.path.clear()
+            self.place.clear()
+            return
+        node = session.selected
+        path = one_line(path_of(node)[-200:])
+        self.path.setText(
+            self.fontMetrics().elidedText(path, Qt.TextElideMode.ElideLeft, max(self.path.width() - 12, 300))
+        )
+        parts = [f"file of {words.size(session.document.buffer.size)}"]
+        if node.parent is not None and (extent := node.extent):
+            parts.insert(0, f"offset {extent[0]:#x}, {words.size(extent[1] - extent[0])}")
+        self.place.setText("   ·   ".join(parts))

@@ -1,0 +1,1 @@
+"""The document as a tree of rows."""

@@ -1,0 +1,97 @@
+"""What each cell of the tree shows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont
+
+from genc_studio import words
+from genc_studio.document.nodes import FaultNode, Node, ScalarNode, UnsetNode
+from genc_studio.ui import icons, theme
+from genc_studio.ui.run.results import Look, result_look, safety_look
+from genc_studio.ui.session import Session
+from genc_studio.ui.tree.items import Item
+from genc_studio.ui.widgets import tooltip
+
+COLUMNS = ("Field", "Value", "Type", "Result", "Time", "Safety")
+FIELD, VALUE, TYPE, RESULT, TIME, SAFETY = range(len(COLUMNS))
+
+_TEXT, _ICON, _TOOLTIP, _FONT, _ALIGNMENT, _COLOUR = (
+    Qt.ItemDataRole.DisplayRole.value,
+    Qt.ItemDataRole.DecorationRole.value,
+    Qt.ItemDataRole.ToolTipRole.value,
+    Qt.ItemDataRole.FontRole.value,
+    Qt.ItemDataRole.TextAlignmentRole.value,
+    Qt.ItemDataRole.ForegroundRole.value,
+)
+_BLANK = Look("", None, "text")
+
+
+def edited_node(item: Item, column: int) -> Node | None:
+    node = item.name_node if column == FIELD else item.value_node if column == VALUE else None
+    if isinstance(node, UnsetNode):
+        return None if node.field.is_message or node.field.repeated else node
+    return node if isinstance(node, ScalarNode) else None
+
+
+def cell(session: Session, item: Item, column: int, role: int) -> Any:
+    if role == _ALIGNMENT:
+        return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter if column == TIME else None
+    if role == _FONT:
+        return _font(session, item, column)
+    if role not in (_TEXT, _ICON, _COLOUR, _TOOLTIP):
+        return None
+    look = _field_look(item, column) if column < RESULT else _run_look(session, item, column)
+    if role == _TEXT:
+        return look.text
+    if role == _COLOUR:
+        return theme.colour(look.meaning)
+    if role == _ICON:
+        meaning = "good" if look.icon == "ok" and look.meaning == "text" else look.meaning
+        return icons.icon(look.icon, meaning) if look.icon else None
+    return tooltip((column < RESULT and item.problem) or (look.text if len(look.text) > 24 else ""))
+
+
+def _font(session: Session, item: Item, column: int) -> QFont | None:
+    struck = column == VALUE and item.overridden
+    slanted = session.results_are_stale if column >= RESULT else isinstance(item.value_node, UnsetNode)
+    if not struck and not slanted:
+        return None
+    font = QFont()
+    font.setStrikeOut(struck)
+    font.setItalic(slanted and column != FIELD)
+    return font
+
+
+def _field_look(item: Item, column: int) -> Look:
+    if column == TYPE:
+        return Look(item.type_name, None, "dim")
+    if column == FIELD:
+        if item.problem:
+            return Look(item.name, "warning", "error")
+        return Look(item.name, None, "dim" if item.overridden or isinstance(item.node, UnsetNode) else "text")
+    node = item.value_node
+    meaning = "error" if isinstance(node, FaultNode) else "dim"
+    if isinstance(node, ScalarNode) and not item.overridden:
+        meaning = "string" if node.field.kind in ("string", "bytes") else "number"
+    return Look(item.summary, None, meaning)
+
+
+def _run_look(session: Session, item: Item, column: int) -> Look:
+    results = session.results
+    node = results.of(item.run_node) if results else None
+    if results is None or node is None:
+        return _BLANK
+    call = node.shown
+    if column == RESULT:
+        look = result_look(call)
+        if node.total > 1:
+            failed = f", {node.failures:,} failed" if node.failures else ""
+            look = look._replace(text=f"[{call.number + 1:,} of {node.total:,}{failed}]  {look.text}")
+    elif column == TIME:
+        look = _BLANK if call.seconds is None else Look(words.duration(call.seconds), None, "dim")
+    else:
+        look = _BLANK if call.safety is None else safety_look(call.safety, expected=results.scoring)
+    return look._replace(meaning="dim") if session.results_are_stale else look
