@@ -20,7 +20,7 @@ from genc_studio.document.nodes import (
 )
 from genc_studio.document.scalars import Scalar
 from genc_studio.document.walk import Report, unfold
-from genc_studio.schema.types import Field
+from genc_studio.schema.types import Field, MessageType
 
 
 class _Nested(NamedTuple):
@@ -56,8 +56,8 @@ class _Printer:
 
     def fields(self, message: MessageNode, margin: str) -> Iterator[str | _Nested]:
         small = sum(span.length for span in message.spans) <= BULK_LIMIT
-        parsed = parse_exactly(message.type, message.body.read()) if small and not message.too_deep else None
-        if parsed is not None:
+        usable = small and not message.too_deep and _prints_alike(message.type)
+        if (parsed := parse_exactly(message.type, message.body.read()) if usable else None) is not None:
             yield _indent(str(parsed), margin)
             return
         children = [child for child in message.children if not child.overridden or child.problem]
@@ -88,7 +88,7 @@ class _Printer:
 
     def _elements(self, node: ListNode, margin: str) -> Iterator[str | _Nested]:
         for positions, parsed in node.parsed_batches():
-            if parsed is not None:
+            if parsed is not None and _prints_alike(node.parent.type):
                 yield _indent(str(parsed), margin)
                 continue
             for position in positions:
@@ -97,6 +97,11 @@ class _Printer:
                     yield _Nested(element, margin)
                 elif not isinstance(element, EntryNode):
                     yield _Nested(element, f"{margin}# ")
+
+
+def _prints_alike(message_type: MessageType) -> bool:
+    """Protobuf's fast printer names groups in a way that protoc before version 27 refuses."""
+    return not message_type.may_hold_groups
 
 
 def _is_readable(node: Node) -> bool:

@@ -165,6 +165,18 @@ class MessageType:
     def extends_to(self, number: int) -> bool:
         return False
 
+    @cached_property
+    def may_hold_groups(self) -> bool:
+        reached = {self}
+        waiting = [self]
+        for each in waiting:
+            if any(field.kind == "group" for field in each.fields):
+                return True
+            inner = {field.message for field in each.fields if field.is_message} - reached
+            reached |= inner
+            waiting += inner
+        return False
+
 
 class DeclaredType(MessageType):
     pool: TypePool

@@ -138,7 +138,7 @@ class FileCommands:
         page.banners.clear("save")
         self._note_recent(path)
         self._schemas.remember_type(document)
-        page.session.saved.emit()
+        page.session.status_changed.emit()
         return True
 
     def may_discard(self, page: Page) -> bool:

@@ -27,7 +27,8 @@ class Session(QObject):
     changed = Signal()
     selection_changed = Signal()
     results_changed = Signal()
-    saved = Signal()
+    # It was saved, or what can be undone changed.
+    status_changed = Signal()
     # Something that the user tried was refused, and why.
     refused = Signal(str)
 
@@ -35,6 +36,7 @@ class Session(QObject):
         super().__init__()
         self.document = document
         self.undo_stack = QUndoStack(self)
+        self.undo_stack.indexChanged.connect(self.status_changed)
         self.selected: Node = document.root
         self.run_input = RunInput()
         self.results: RunResults | None = None

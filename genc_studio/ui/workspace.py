@@ -62,7 +62,7 @@ class Workspace(QTabWidget):
         page = Page(session)
         for source, signal in (
             (session.changed, self.changed),
-            (session.saved, self.changed),
+            (session.status_changed, self.changed),
             (session.selection_changed, self.selection_changed),
             (session.results_changed, self.results_changed),
         ):

@@ -61,12 +61,15 @@ class DocumentTree(QTreeView):
         return ValueItem(root) if self.shows_program else FieldItem(root, show_unset=self.show_unset)
 
     def rebuild(self) -> None:
+        had_rows = self.rows.hasChildren(self.rows.index(0, 0))
         self._following = True
         self.rows.refresh()
         self._following = False
         if self._outline != (outline := (self.session.document.type, self.shows_program)):
             self._outline = outline
             self._start_afresh()
+        if not had_rows:
+            self.expand(self.rows.index(0, 0))
         self._repaint_results()
 
     def set_view(self, *, raw: bool, show_unset: bool) -> None:

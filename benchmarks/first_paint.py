@@ -1,0 +1,35 @@
+"""Starts a window, and exits once it has painted: Studio with these arguments, or an empty one with none."""
+
+import os
+import sys
+
+from PySide6.QtWidgets import QApplication, QMainWindow
+
+
+def exit_after_painting(widget_class: type) -> None:
+    paint = widget_class.paintEvent
+
+    def paint_and_exit(widget: object, event: object) -> None:
+        paint(widget, event)
+        os._exit(0)
+
+    widget_class.paintEvent = paint_and_exit
+
+
+if sys.argv[1:]:
+    from genc_studio.cli.main import main
+    from genc_studio.ui.tree.view import DocumentTree
+
+    exit_after_painting(DocumentTree)
+    main()
+else:
+
+    class EmptyWindow(QMainWindow):
+        pass
+
+    exit_after_painting(EmptyWindow)
+    application = QApplication([])
+    window = EmptyWindow()
+    window.resize(1280, 800)
+    window.show()
+    application.exec()

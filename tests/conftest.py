@@ -1,0 +1,73 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from genc_studio.cli.main import main
+from genc_studio.inference.install import install
+from genc_studio.inference.weights import CHAT, SCORER
+from genc_studio.locations import models_folder
+from genc_studio.schema.catalog import Catalog
+from tests.support import DATA
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Weights are shared with the user's own Studio, so they download once. Nothing else is.
+os.environ["GENC_STUDIO_MODELS"] = str(models_folder())
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("EXAMPLES", "200")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory):
+    os.environ["GENC_STUDIO_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(autouse=True)
+def fresh_settings(session_home):
+    Path(os.environ["GENC_STUDIO_HOME"], "config", "settings.json").unlink(missing_ok=True)
+
+
+@pytest.fixture(scope="session")
+def catalog(session_home):
+    return Catalog([str(DATA / name) for name in ("everything.proto", "legacy.proto", "m.proto")])
+
+
+@pytest.fixture(scope="session")
+def models():
+    for weights in (CHAT, SCORER):
+        install(weights, lambda _: None)
+
+
+@pytest.fixture
+def no_models(tmp_path, monkeypatch):
+    monkeypatch.setenv("GENC_STUDIO_MODELS", str(tmp_path / "models"))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command, and gives its exit status, output and errors."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def blob(tmp_path):
+    def write(content, name="blob.binpb"):
+        path = tmp_path / name
+        path.write_bytes(bytes.fromhex(content) if isinstance(content, str) else content)
+        return path
+
+    return write
