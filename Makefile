@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# Without a display, windows open on a virtual one if Xvfb is installed.
+SCREEN := $(if $(DISPLAY),,$(if $(shell command -v xvfb-run),xvfb-run -a -s "-screen 0 1600x1000x24"))
 
 .PHONY: run test lint bench app resources screenshots
 
@@ -17,7 +19,7 @@ lint: .venv/.test
 	$(BIN)/lint-imports
 
 bench: .venv/.test
-	$(BIN)/python -m benchmarks $(ONLY)
+	$(SCREEN) $(BIN)/python -m benchmarks $(ONLY)
 
 app: .venv/.freeze
 	$(BIN)/pyinstaller --noconfirm --log-level WARN build.spec
@@ -35,6 +37,7 @@ $(BIN)/python:
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
+	$(BIN)/python -m compileall -q genc_studio
 	@touch $@
 
 .venv/.test .venv/.freeze: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python

@@ -3,6 +3,7 @@
 `make bench` runs everything, and `make bench ONLY=window` the rows whose name has that word.
 """
 
+import compileall
 import os
 import platform
 import sys
@@ -16,6 +17,8 @@ SUITES = (editor.contests, runtime.contests)
 
 
 def main() -> None:
+    # pip does this when it installs a package, as it did for the peers.
+    compileall.compile_dir(Path(__file__).parent.parent / "genc_studio", quiet=1)
     wanted = " ".join(sys.argv[1:])
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print(
@@ -23,7 +26,9 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         os.environ["GENC_STUDIO_HOME"] = folder
-        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+        if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+            os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        os.environ["QT_LOGGING_RULES"] = "default.warning=false"
         for suite in SUITES:
             for contest in suite(Path(folder)):
                 if wanted in contest.work:

@@ -12,7 +12,7 @@ from genc_studio import words
 
 PYTHON = (sys.executable,)
 STUDIO = (*PYTHON, "-m", "genc_studio")
-_MOST_RUNS, _SECONDS_EACH = 7, 6
+_MOST_RUNS, _SECONDS_EACH = 15, 6
 
 
 class Contest(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -29,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words and words[0] in _CHILDREN:
         return int(import_module(_CHILDREN[words[0]]).serve())
+    # Start-up and scanning make many objects and little garbage, so the collector would mostly waste time.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Text format and JSON are UTF-8, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")

@@ -1,8 +1,8 @@
 """Compiling users' .proto files: finding their import roots, and caching the result."""
 
 import contextlib
-import hashlib
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -77,8 +77,9 @@ def compile_files(
     for file in files:
         roots, name = search.job(file)
         groups[roots].append(name)
-    fingerprint = hashlib.sha256(repr((__version__, dict(groups), search.contents)).encode()).digest()
-    cached = cache_folder() / "schemas" / hashlib.sha256(bytes(location)).hexdigest()
+    # The inputs themselves are the key: comparing them is quicker than loading a hash library.
+    fingerprint = repr((__version__, dict(groups), search.contents)).encode()
+    cached = cache_folder() / "schemas" / f"{zlib.crc32(bytes(location)):08x}"
     with contextlib.suppress(OSError, ValueError):
         if (stored := cached.read_bytes()).startswith(fingerprint):
             return read_outcome(stored[len(fingerprint) :])

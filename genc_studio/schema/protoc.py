@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
@@ -15,6 +14,8 @@ from genc_studio.locations import child_command
 
 def compile_here(roots: list[str], names: list[str]) -> bytes | None:
     """A descriptor set with imports and comments, or None after errors on standard error."""
+    import tempfile
+
     import grpc_tools.protoc
 
     well_known = str(Path(grpc_tools.__file__).parent / "_proto")
@@ -52,6 +53,8 @@ def read_outcome(outcome: bytes) -> tuple[list[FileDescriptorSet], list[str]]:
 
 def serve() -> int:
     """The child's side. A group that fails is halved, so one bad file does not spoil the rest."""
+    import tempfile
+
     sets: list[str] = []
     problems: list[str] = []
     jobs = json.load(sys.stdin.buffer)

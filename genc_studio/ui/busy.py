@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
@@ -24,7 +23,8 @@ class CancelledError(StudioError):
 
 def wait_for(parent: QWidget, label: str, work: Callable[[Progress], Result]) -> Result:
     """Runs `work` in a thread. If it takes a while, a modal dialog shows progress and offers Cancel."""
-    outcome: Future[Result] = Future()
+    results: list[Result] = []
+    errors: list[BaseException] = []
     cancelled = threading.Event()
     share: float | None = None
 
@@ -36,16 +36,18 @@ def wait_for(parent: QWidget, label: str, work: Callable[[Progress], Result]) ->
 
     def perform() -> None:
         try:
-            outcome.set_result(work(progress))
+            results.append(work(progress))
         except BaseException as error:
-            outcome.set_exception(error)
+            errors.append(error)
 
     thread = threading.Thread(target=perform, daemon=True)
     thread.start()
     thread.join(_PATIENCE)
     if thread.is_alive():
         _show_progress(parent, label, thread, cancelled, lambda: share)
-    return outcome.result()
+    if errors:
+        raise errors[0]
+    return results[0]
 
 
 def _show_progress(

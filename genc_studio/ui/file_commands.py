@@ -6,6 +6,7 @@ import contextlib
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu
 
 from genc_studio import settings
@@ -19,7 +20,7 @@ from genc_studio.ui.actions import Action, Keys, Menu
 from genc_studio.ui.busy import wait_for
 from genc_studio.ui.dialogs import Button
 from genc_studio.ui.page import Page
-from genc_studio.ui.run.results import JSON, TEXT, RunInput
+from genc_studio.ui.run.run_input import JSON, TEXT, RunInput
 from genc_studio.ui.schema_commands import SchemaCommands
 from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import menu_text
@@ -94,7 +95,8 @@ class FileCommands:
         except (StudioError, OSError) as error:
             self._workspace.complain(explain(error))
             return None
-        self._note_recent(path)
+        # Writing the settings waits for the disk, which the first rows should not.
+        QTimer.singleShot(200, self._workspace, partial(self._note_recent, path))
         page = self._workspace.add(Session(document))
         self._schemas.offer_types(page, guess)
         page.tree.rows.source_changed.connect(partial(self._offer_reload, page))

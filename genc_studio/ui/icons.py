@@ -48,7 +48,7 @@ def _render(name: str, colour: str) -> QIcon:
         ' stroke-linecap="round" stroke-linejoin="round"/></svg>'.encode()
     )
     result = QIcon()
-    for size in (16, 32, 64):
+    for size in (20, 64) if name == "app" else (16, 40):
         pixmap = QPixmap(size, size)
         pixmap.fill(Qt.GlobalColor.transparent)
         with QPainter(pixmap) as painter:

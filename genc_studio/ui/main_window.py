@@ -17,7 +17,7 @@ from genc_studio.ui.edit_commands import EditCommands
 from genc_studio.ui.file_commands import FileCommands
 from genc_studio.ui.page import Page
 from genc_studio.ui.panes import Panes
-from genc_studio.ui.run.controller import RunController
+from genc_studio.ui.run.commands import RunCommands
 from genc_studio.ui.schema_commands import SchemaCommands
 from genc_studio.ui.status_bar import StatusBar
 from genc_studio.ui.transfer_commands import TransferCommands
@@ -35,7 +35,7 @@ class MainWindow(QMainWindow):
         self.workspace = workspace = Workspace(catalog)
         self.schemas = SchemaCommands(workspace)
         self.files = FileCommands(workspace, self.schemas)
-        self.runs = RunController(workspace)
+        self.runs = RunCommands(workspace)
         self.panes = Panes(workspace)
         self.welcome = Welcome(self.files, self.schemas)
         self._screens = QStackedWidget()
@@ -56,7 +56,7 @@ class MainWindow(QMainWindow):
         workspace.page_added.connect(self._adopt)
         workspace.changed.connect(self._suit_document)
         workspace.selection_changed.connect(self.commands.refresh)
-        self.runs.state_changed.connect(self.commands.refresh)
+        workspace.run_state_changed.connect(self.commands.refresh)
         self._suit_document()
 
     def _add_menus(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
@@ -13,9 +14,12 @@ from genc_studio.ui.actions import Action, Menu
 from genc_studio.ui.hex_view import HexView
 from genc_studio.ui.inspector.pane import Inspector
 from genc_studio.ui.page import Page
-from genc_studio.ui.run.panel import RunPanel
 from genc_studio.ui.tree.view import DocumentTree
+from genc_studio.ui.widgets import Deferred
 from genc_studio.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from genc_studio.ui.run.panel import RunPanel
 
 
 class Panes(QSplitter):
@@ -23,7 +27,7 @@ class Panes(QSplitter):
         super().__init__(childrenCollapsible=False)
         self._workspace = workspace
         self.inspector = Inspector(workspace)
-        self.run_panel = RunPanel(workspace)
+        self.run_panel = Deferred(self._make_run_panel)
         self.hex_view = HexView(workspace)
         self.bottom = QTabWidget(documentMode=True)
         self.bottom.addTab(self.run_panel, "Run")
@@ -38,6 +42,11 @@ class Panes(QSplitter):
         self.reset_layout()
         workspace.changed.connect(self._suit_document)
         workspace.page_added.connect(self._adopt)
+
+    def _make_run_panel(self) -> RunPanel:
+        from genc_studio.ui.run.panel import RunPanel
+
+        return RunPanel(self._workspace)
 
     def menu(self) -> Menu:
         def tree() -> DocumentTree | None:
@@ -85,16 +94,15 @@ class Panes(QSplitter):
         ]
 
     def call_steps(self) -> Menu:
-        calls = self.inspector.calls
+        def step(by: int) -> None:
+            self.inspector.calls.content.step(by)
 
         def has_results() -> object:
             return self._workspace.session and self._workspace.session.results
 
         return [
-            Action(
-                "run.previous", "&Previous Call", partial(calls.step, -1), "Alt+Left", enabled=has_results
-            ),
-            Action("run.next", "&Next Call", partial(calls.step, 1), "Alt+Right", enabled=has_results),
+            Action("run.previous", "&Previous Call", partial(step, -1), "Alt+Left", enabled=has_results),
+            Action("run.next", "&Next Call", partial(step, 1), "Alt+Right", enabled=has_results),
         ]
 
     def reset_layout(self) -> None:
@@ -128,11 +136,12 @@ class Panes(QSplitter):
         page.tree.editors.needs_room.connect(self._edit_elsewhere)
 
     def _edit_elsewhere(self) -> None:
-        if self.inspector.editor.isHidden():
+        editor = self.inspector.content.content.editor
+        if editor.isHidden():
             self.bring_up(self.hex_view)
         else:
             self.inspector.show()
-            self.inspector.editor.setFocus()
+            editor.setFocus()
 
 
 def _fill_themes(menu: QMenu) -> None:

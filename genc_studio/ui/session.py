@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
@@ -13,13 +14,16 @@ from genc_studio.document.anchors import Anchor, anchor_of, find_again
 from genc_studio.document.document import Document
 from genc_studio.document.nodes import Node, node_at
 from genc_studio.errors import StudioError
-from genc_studio.runtime.records import Error
 from genc_studio.schema.builtin import GENC_VALUE
 from genc_studio.schema.types import MessageType
-from genc_studio.ui.run.results import RunInput, RunResults
+from genc_studio.ui.run.run_input import RunInput
 from genc_studio.wire.buffer import Splice
 from genc_studio.wire.changes import Change, to_splices
 from genc_studio.wire.source import FileSource
+
+if TYPE_CHECKING:
+    from genc_studio.runtime.records import Error
+    from genc_studio.ui.run.results import RunResults
 
 
 class Session(QObject):

@@ -1,6 +1,5 @@
 """Names the system package to install, where Qt would fail with a traceback or abort."""
 
-import ctypes
 import os
 import re
 import sys
@@ -43,6 +42,8 @@ def check_system() -> None:
 
         plugin = Path(PySide6.__file__).parent / "Qt/plugins/platforms/libqxcb.so"
         if platform == "xcb" and plugin.exists():
+            import ctypes
+
             ctypes.CDLL(str(plugin))
     except (ImportError, OSError) as error:
         raise StudioError(missing_library_advice(str(error))) from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
@@ -41,8 +42,17 @@ _ROLES = {
 }
 
 
+class Look(NamedTuple):
+    """Colour always comes with an icon or words."""
+
+    text: str = ""
+    icon: str | None = None
+    meaning: str = "text"
+
+
 def install() -> None:
-    QApplication.setStyle("Fusion")
+    if QApplication.style().objectName() != "fusion":
+        QApplication.setStyle("Fusion")
     apply()
     QGuiApplication.styleHints().colorSchemeChanged.connect(lambda _: apply())
 

@@ -11,10 +11,8 @@ from PySide6.QtGui import QGuiApplication
 from genc_studio import words
 from genc_studio.atomic import write_atomically
 from genc_studio.document import edits
-from genc_studio.document.clippings import Clipping, paste
 from genc_studio.document.nodes import ListNode, Node, UnsetNode
 from genc_studio.document.paths import path_of
-from genc_studio.document.typed_text import changes_from_text
 from genc_studio.errors import StudioError, explain
 from genc_studio.ui import dialogs
 from genc_studio.ui.actions import Action, Keys, Menu
@@ -82,6 +80,8 @@ class TransferCommands(RowCommands):
         return _size(node) <= limit
 
     def _copy(self) -> bool:
+        from genc_studio.document.clippings import Clipping
+
         item = self._item
         if not self._small_enough(item.node, _LARGEST_CLIPPING):
             return False
@@ -101,6 +101,9 @@ class TransferCommands(RowCommands):
         self._tree.session.attempt("Paste", self._pasted_changes, select_new=True)
 
     def _pasted_changes(self) -> list[Change]:
+        from genc_studio.document.clippings import Clipping, paste
+        from genc_studio.document.typed_text import changes_from_text
+
         item = self._item
         content = QGuiApplication.clipboard().mimeData()
         if content is None or not (content.hasFormat(CLIPPING) or content.hasText()):

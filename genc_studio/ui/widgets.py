@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Callable
+from typing import Generic, TypeVar
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QPalette, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QPushButton, QToolButton, QWidget
 
 from genc_studio.ui import icons, theme
+
+Content = TypeVar("Content", bound=QWidget)
 
 
 class Label(QLabel):
@@ -106,9 +108,32 @@ def holding(layout: QLayout) -> QWidget:
 
 def tooltip(text: str) -> str:
     """Qt reads a tooltip as HTML if it looks like it."""
-    return f'<p style="white-space: pre-wrap">{html.escape(text[:1500])}</p>' if text else ""
+    escaped = text[:1500].replace("&", "&amp;").replace("<", "&lt;")
+    return f'<p style="white-space: pre-wrap">{escaped}</p>' if text else ""
 
 
 def menu_text(text: str) -> str:
     """In menus, tabs and buttons, & marks a shortcut."""
     return text.replace("&", "&&").replace("\t", " ")
+
+
+class Deferred(QWidget, Generic[Content]):
+    """Builds its content when that is first needed. Text boxes, for one, add much to the time to start."""
+
+    def __init__(self, build: Callable[[], Content]) -> None:
+        super().__init__()
+        self._build = build
+        self.built: Content | None = None
+        self._column = column()
+        self.setLayout(self._column)
+
+    @property
+    def content(self) -> Content:
+        if self.built is None:
+            self.built = self._build()
+            self._column.addWidget(self.built)
+            self.setFocusProxy(self.built)
+        return self.built
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        self.content.show()

@@ -21,6 +21,8 @@ class Workspace(QTabWidget):
     changed = Signal()
     selection_changed = Signal()
     results_changed = Signal()
+    # A run began or ended, in any document.
+    run_state_changed = Signal()
 
     def __init__(self, catalog: Catalog) -> None:
         super().__init__()
@@ -95,7 +97,7 @@ class Workspace(QTabWidget):
         title = menu_text(page.session.name) + "*" * document.modified
         if self.tabText(number := self.indexOf(page)) != title:
             self.setTabText(number, title)
-            self.setTabToolTip(number, tooltip(str(document.path or "Not saved yet")))
+            self.setTabToolTip(number, tooltip(str(document.path or "")))
 
     def _announce_all(self) -> None:
         self.changed.emit()

@@ -187,7 +187,7 @@ def test_a_text_of_several_lines_keeps_what_was_not_typed_over(user, editing):
     text = "one\r\ntwo\u00a0\u2029three\u2028\n"
     path = editing(encode_field(0x4A, text.encode()))
     user.press("Down", "F2", "Ctrl+End")
-    assert user.inspector.editor.hasFocus()
+    assert user.inspector.content.content.editor.hasFocus()
     user.type("!")
     user.press("Ctrl+S")
     assert path.read_bytes() == encode_field(0x4A, f"{text}!".encode())

@@ -19,8 +19,8 @@ GONE = intrinsic("model_inference", "/gone")
 def computing(user, blob):
     def open_computation(computation, text="x", mode="Text"):
         user.drop(blob(value_bytes(computation)))
-        user.panes.run_panel.mode.setCurrentText(mode)
-        user.panes.run_panel.input.setPlainText(text)
+        user.run_panel.mode.setCurrentText(mode)
+        user.run_panel.input.setPlainText(text)
 
     return open_computation
 
@@ -45,7 +45,7 @@ def test_the_prompt_chain_streams_an_answer_and_an_insult_is_flagged(models, use
     user.type("You are a stupid idiot.")
     user.run()
     assert user.cell("Safety") == "filtered: toxic 0.99"
-    stage, bars = user.inspector.calls.bars.columns[0]
+    stage, bars = user.inspector.calls.content.bars.columns[0]
     assert stage == "Input"
     scores = [bar.score for bar in bars.values()]
     assert scores == pytest.approx([0.9916, 0.0665, 0.8571, 0.0015, 0.9655, 0.0153], abs=1e-4)
@@ -58,7 +58,7 @@ def test_results_go_stale_after_an_edit_and_stay_on_their_nodes(no_models, user,
     user.press("End", "Alt+Up")
     assert user.rows("Value", "Result")[1:] == [('"b{x}"', '"bax"'), ('"a{x}"', '"ax"')]
     assert user.cell("Result", Qt.ItemDataRole.FontRole).italic()
-    assert user.panes.run_panel.status.text().startswith("Before the last edit")
+    assert user.run_panel.status.text().startswith("Before the last edit")
     user.press("Ctrl+Z")
     assert user.cell("Result", Qt.ItemDataRole.FontRole) is None
 
@@ -70,7 +70,7 @@ def test_failures_look_different_by_what_became_of_them(no_models, user, computi
     assert unused.startswith("unused: UNIMPLEMENTED")
     assert fatal.startswith("INVALID_ARGUMENT: logical_not needs a boolean")
     assert after == "INVALID_ARGUMENT from another node"
-    user.click(user.panes.run_panel._cause)
+    user.click(user.run_panel._cause)
     assert user.cell("Field") == "logical_not"
     assert user.cell("Result", Qt.ItemDataRole.ForegroundRole) == theme.colour("error")
 
@@ -81,7 +81,7 @@ def test_a_node_that_ran_many_times_is_stepped_through(no_models, user, computin
     user.press("End")
     assert user.cell("Result") == '[3 of 3]  "<c>"'
     user.press("Alt+Left")
-    calls = user.inspector.calls
+    calls = user.inspector.calls.content
     assert (user.cell("Result"), calls.input.toPlainText(), calls.output.toPlainText()) == (
         '[2 of 3]  "<b>"',
         "b",
@@ -97,8 +97,8 @@ def test_stop_ends_an_endless_loop_and_a_crash_takes_no_edits(no_models, user, c
     assert user.rows("Result")[0].startswith("stopped")
     user.press("F5")
     user.wait_until(lambda: user.rows("Result")[0] == "running…")
-    user.window.runs.child.process.kill()
-    user.wait_until(lambda: "crashed" in user.panes.run_panel.result.toPlainText())
+    user.window.runs.controller.child.process.kill()
+    user.wait_until(lambda: "crashed" in user.run_panel.result.toPlainText())
     user.select("intrinsic.static_parameter.struct.element[0].lambda.result")
     user.press("F2", "Down")
     user.run()
@@ -108,7 +108,7 @@ def test_stop_ends_an_endless_loop_and_a_crash_takes_no_edits(no_models, user, c
 def test_bad_json_input_says_where(user, computing):
     computing(TEST_MODEL, '["a",', "JSON")
     user.run()
-    assert "line 1 column 6" in user.panes.run_panel.result.toPlainText()
+    assert "line 1 column 6" in user.run_panel.result.toPlainText()
 
 
 def test_values_are_shown_by_their_mimetype(no_models, user, computing, tmp_path):
@@ -124,7 +124,7 @@ def test_values_are_shown_by_their_mimetype(no_models, user, computing, tmp_path
             {"str": "def f(): pass", "mimetype": "text/x-python"},
         )
     )
-    preview = user.inspector.preview
+    preview = user.inspector.content.content.preview
     user.press("Down")
     assert preview.picture.size() == picture.size()
     user.press("Down")

@@ -19,6 +19,10 @@ class User:
         self.inspector = window.panes.inspector
 
     @property
+    def run_panel(self):
+        return self.panes.run_panel.content
+
+    @property
     def page(self):
         return self.window.workspace.page
 

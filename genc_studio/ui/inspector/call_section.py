@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_left
 
-from PySide6.QtWidgets import QSpinBox, QWidget
+from PySide6.QtWidgets import QFrame, QSpinBox, QWidget
 
 from genc_studio import words
 from genc_studio.runtime.records import CallRecord, Fate, Safety, Status
 from genc_studio.ui.inspector.score_bars import ScoreBars, stage_name
 from genc_studio.ui.inspector.value_view import ValueView
-from genc_studio.ui.run.results import NodeResults, result_look, safety_look
+from genc_studio.ui.run.looks import result_look, safety_look
+from genc_studio.ui.run.results import NodeResults
 from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import IconButton, Label, button, column, holding, row
 
@@ -48,6 +49,7 @@ class CallSection(QWidget):
         self._safety_notes = Label(meaning="dim")
         self.setLayout(
             column(
+                QFrame(frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Sunken),
                 self.status,
                 self._stepper,
                 self.error,
@@ -59,7 +61,6 @@ class CallSection(QWidget):
 
     def show_node(self, session: Session, node: NodeResults | None) -> None:
         self._shown = (session, node) if node else None
-        self.setVisible(node is not None)
         if node is None or session.results is None:
             return
         call = node.shown

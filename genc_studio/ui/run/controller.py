@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer
 
 from genc_studio.errors import StudioError
 from genc_studio.inference.weights import SCORER
+from genc_studio.runtime.encode import encode
 from genc_studio.runtime.records import Outcome
+from genc_studio.runtime.value import from_json, from_python
 from genc_studio.runtime.worker import Done, Missing, Report, RunJob, Updates
-from genc_studio.ui.actions import Action, Menu
 from genc_studio.ui.page import Page
 from genc_studio.ui.run.child import Child
-from genc_studio.ui.run.results import NO_CALL, RunResults
+from genc_studio.ui.run.results import RunResults
+from genc_studio.ui.run.run_input import JSON, NO_ARGUMENT, NO_CALL, RunInput
 from genc_studio.ui.run.weights_offer import WeightsOffer
 from genc_studio.ui.workspace import Workspace
 
@@ -19,8 +21,6 @@ _REPAINT_INTERVAL_MS = 30
 
 
 class RunController(QObject):
-    state_changed = Signal()
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
@@ -34,15 +34,6 @@ class RunController(QObject):
         self._repaint.timeout.connect(self._announce)
         workspace.page_closing.connect(self._forget)
 
-    def menu(self) -> Menu:
-        return [
-            Action("run.start", "&Run", self.start, "F5; Ctrl+R", "run", self._can_run),
-            Action("run.stop", "&Stop", self.stop, "Shift+F5", "stop", lambda: self.running),
-        ]
-
-    def _can_run(self) -> bool:
-        return self._workspace.session is not None and self._workspace.session.is_computation
-
     def start(self) -> None:
         page = self._workspace.page
         assert page is not None
@@ -50,15 +41,15 @@ class RunController(QObject):
         session, given = page.session, page.session.run_input
         session.results = results = RunResults(session.document.buffer)
         try:
-            job = RunJob(results.buffer.read(), given.argument(), given.mode != NO_CALL, given.scored)
+            job = RunJob(results.buffer.read(), _argument(given), given.mode != NO_CALL, given.scored)
         except StudioError as error:
             results.end(str(error))
         else:
             results.scoring = given.scored and SCORER.installed
             self.running = page
             self.child.start(job)
+            self._workspace.run_state_changed.emit()
         session.results_changed.emit()
-        self.state_changed.emit()
 
     def stop(self) -> None:
         if self.running:
@@ -95,14 +86,14 @@ class RunController(QObject):
         if page is not None and page.session.results is not None:
             page.session.results.end(reason)
             page.session.results_changed.emit()
-        self.state_changed.emit()
+        self._workspace.run_state_changed.emit()
 
     def _run_again(self) -> None:
         session = self._workspace.session
         if (
             session
             and session.results
-            and self._can_run()
+            and session.is_computation
             and not self.running
             and self._workspace.commit_edits()
         ):
@@ -111,3 +102,9 @@ class RunController(QObject):
     def _forget(self, page: Page) -> None:
         if page is self.running:
             self.stop()
+
+
+def _argument(given: RunInput) -> bytes | None:
+    if given.mode in (NO_ARGUMENT, NO_CALL):
+        return None
+    return encode(from_json(given.text) if given.mode == JSON else from_python(given.text))

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QPlainTextEdit, QWidget
 
 from genc_studio import words
 from genc_studio.ui.inspector.value_view import ValueView
-from genc_studio.ui.run.results import INPUT_MODES, JSON, TEXT, RunInput, RunResults
+from genc_studio.ui.run.results import RunResults
+from genc_studio.ui.run.run_input import INPUT_MODES, JSON, TEXT, RunInput
 from genc_studio.ui.widgets import Label, button, column, row
 from genc_studio.ui.workspace import Workspace
 
@@ -44,6 +45,8 @@ class RunPanel(QWidget):
         workspace.changed.connect(self._show_input)
         workspace.changed.connect(self._show_results)
         workspace.results_changed.connect(self._show_results)
+        self._show_input()
+        self._show_results()
 
     def _show_input(self) -> None:
         session = self._workspace.session

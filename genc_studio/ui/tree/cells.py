@@ -7,11 +7,10 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
 
-from genc_studio import words
 from genc_studio.document.nodes import FaultNode, Node, ScalarNode, UnsetNode
 from genc_studio.ui import icons, theme
-from genc_studio.ui.run.results import Look, result_look, safety_look
 from genc_studio.ui.session import Session
+from genc_studio.ui.theme import Look
 from genc_studio.ui.tree.items import Item
 from genc_studio.ui.widgets import tooltip
 
@@ -26,7 +25,6 @@ _TEXT, _ICON, _TOOLTIP, _FONT, _ALIGNMENT, _COLOUR = (
     Qt.ItemDataRole.TextAlignmentRole.value,
     Qt.ItemDataRole.ForegroundRole.value,
 )
-_BLANK = Look("", None, "text")
 
 
 def edited_node(item: Item, column: int) -> Node | None:
@@ -80,18 +78,9 @@ def _field_look(item: Item, column: int) -> Look:
 
 
 def _run_look(session: Session, item: Item, column: int) -> Look:
-    results = session.results
-    node = results.of(item.run_node) if results else None
-    if results is None or node is None:
-        return _BLANK
-    call = node.shown
-    if column == RESULT:
-        look = result_look(call)
-        if node.total > 1:
-            failed = f", {node.failures:,} failed" if node.failures else ""
-            look = look._replace(text=f"[{call.number + 1:,} of {node.total:,}{failed}]  {look.text}")
-    elif column == TIME:
-        look = _BLANK if call.seconds is None else Look(words.duration(call.seconds), None, "dim")
-    else:
-        look = _BLANK if call.safety is None else safety_look(call.safety, expected=results.scoring)
+    if session.results is None:
+        return Look()
+    from genc_studio.ui.run.looks import row_looks
+
+    look = row_looks(session.results, item.run_node)[column - RESULT]
     return look._replace(meaning="dim") if session.results_are_stale else look

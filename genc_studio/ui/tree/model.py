@@ -50,6 +50,10 @@ class TreeModel(QAbstractItemModel):
     def loading(self) -> bool:
         return bool(self._loading)
 
+    def keep_loading(self) -> None:
+        if self._loading and not self._loader.isActive():
+            self._loader.start()
+
     def item(self, index: Index) -> Item:
         row: Row = index.internalPointer()
         return row.item
@@ -142,9 +146,8 @@ class TreeModel(QAbstractItemModel):
     def _children(self, row: Row) -> list[Row]:
         if row.children is None:
             try:
-                if not row.item.load(perf_counter() + _SLICE):
+                if not row.item.load(deadline=0):
                     self._loading.append(row)
-                    self._loader.start()
                 row.children = [Row(item, row, number) for number, item in enumerate(row.item.children())]
             except SourceChangedError as error:
                 row.children = []

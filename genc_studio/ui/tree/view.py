@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QModelIndex, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView
 
 from genc_studio.document.anchors import anchor_of, find_again
@@ -13,7 +13,6 @@ from genc_studio.ui.tree.column_widths import ColumnWidths
 from genc_studio.ui.tree.editors import CellEditors
 from genc_studio.ui.tree.items import FieldItem, Item
 from genc_studio.ui.tree.model import Index, TreeModel
-from genc_studio.ui.tree.program_items import ValueItem
 
 _ROWS_OPENED_AT_FIRST = 200
 
@@ -58,7 +57,11 @@ class DocumentTree(QTreeView):
 
     def _root_item(self) -> Item:
         root = self.session.document.root
-        return ValueItem(root) if self.shows_program else FieldItem(root, show_unset=self.show_unset)
+        if not self.shows_program:
+            return FieldItem(root, show_unset=self.show_unset)
+        from genc_studio.ui.tree.program_items import ValueItem
+
+        return ValueItem(root)
 
     def rebuild(self) -> None:
         had_rows = self.rows.hasChildren(self.rows.index(0, 0))
@@ -82,7 +85,8 @@ class DocumentTree(QTreeView):
         for column in (RESULT, TIME, SAFETY):
             self.setColumnHidden(column, not self.session.is_computation)
         self.open_below(self.rows.index(0, 0), everything=False)
-        self._widths.fit()
+        if self.isVisible():
+            self._widths.fit()
         self._follow_selection()
 
     def open_below(self, top: QModelIndex, *, everything: bool) -> None:
@@ -145,6 +149,11 @@ class DocumentTree(QTreeView):
             self.open_below(self.currentIndex().siblingAtColumn(0), everything=True)
         else:
             super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        # The first rows are on screen before the rest are looked for.
+        self.rows.keep_loading()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -1,0 +1,46 @@
+"""The text or bytes of the selected field, in full."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QWidget
+
+from genc_studio.document.nodes import MessageNode, Node, ScalarNode, UnsetNode
+from genc_studio.ui.inspector.text_editor import LONGEST_EDITED_TEXT, TextEditor
+from genc_studio.ui.inspector.value_view import ValueView, read_picture
+from genc_studio.ui.session import Session
+from genc_studio.ui.widgets import column
+
+_LARGEST_PREVIEW = 32 << 20
+
+
+class ContentSection(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.editor = TextEditor()
+        self.preview = ValueView("Preview")
+        self.setLayout(column(self.editor, self.preview))
+
+    def show_node(self, session: Session, node: ScalarNode | UnsetNode) -> None:
+        length = node.spans[0].length if node.spans else 0
+        content = node.value if length <= _LARGEST_PREVIEW else None
+        editable = isinstance(content, str) and length <= LONGEST_EDITED_TEXT
+        self.editor.setVisible(editable)
+        if isinstance(content, str) and editable:
+            self.editor.load(session, node, content)
+        else:
+            self.editor.release()
+        mimetype = _mimetype(node)
+        is_picture = isinstance(content, bytes) and read_picture(content) is not None
+        shown = is_picture or bool(mimetype and content) or (isinstance(content, str) and not editable)
+        self.preview.setVisible(shown)
+        if shown and isinstance(content, str | bytes):
+            self.preview.show_content(content, mimetype)
+
+
+def _mimetype(node: Node) -> str:
+    """A sibling field may say what the bytes or text are."""
+    holder = node.parent
+    if not isinstance(holder, MessageNode) or not holder.load(0) or node.field.name in ("label", "mimetype"):
+        return ""
+    declared = holder.get("mimetype")
+    return declared.value if isinstance(declared, ScalarNode) and isinstance(declared.value, str) else ""

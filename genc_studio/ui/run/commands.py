@@ -1,0 +1,41 @@
+"""The Run menu. The machinery behind it loads on the first run."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from genc_studio.ui.actions import Action, Menu
+from genc_studio.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from genc_studio.ui.run.controller import RunController
+
+
+class RunCommands:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._controller: RunController | None = None
+
+    @property
+    def controller(self) -> RunController:
+        if self._controller is None:
+            from genc_studio.ui.run.controller import RunController
+
+            self._controller = RunController(self._workspace)
+        return self._controller
+
+    def menu(self) -> Menu:
+        def can_run() -> object:
+            return self._workspace.session and self._workspace.session.is_computation
+
+        def is_running() -> object:
+            return self._controller and self._controller.running
+
+        return [
+            Action("run.start", "&Run", lambda: self.controller.start(), "F5; Ctrl+R", "run", can_run),
+            Action("run.stop", "&Stop", lambda: self.controller.stop(), "Shift+F5", "stop", is_running),
+        ]
+
+    def shut_down(self) -> None:
+        if self._controller:
+            self._controller.shut_down()

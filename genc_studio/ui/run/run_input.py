@@ -1,0 +1,10 @@
+"""What the Run panel holds for one document."""
+
+TEXT, JSON, NO_ARGUMENT, NO_CALL = INPUT_MODES = ("Text", "JSON", "No argument", "Evaluate only")
+
+
+class RunInput:
+    def __init__(self, text: str = "", mode: str = TEXT) -> None:
+        self.text = text
+        self.mode = mode
+        self.scored = True
