@@ -28,7 +28,7 @@ resources: .venv/.test
 	$(BIN)/python -m tools.build_resources
 
 screenshots: .venv/.test
-	$(BIN)/python -m tools.screenshots
+	$(SCREEN) $(BIN)/python -m tools.screenshots
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

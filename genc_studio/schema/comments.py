@@ -1,5 +1,6 @@
 """The comments that a schema's author wrote."""
 
+import re
 from typing import Any
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -9,6 +10,8 @@ _STEPS = {
     "FileDescriptorProto": {4: "message_type", 5: "enum_type", 7: "extension"},
     "DescriptorProto": {2: "field", 3: "nested_type", 4: "enum_type", 6: "extension"},
 }
+# A line break within a paragraph. One before an indented line or a list item is kept.
+_WRAPPED = re.compile(r"(?<=\S)\n(?=[^\s*-])")
 
 
 def comments_by_name(file: FileDescriptorProto) -> dict[str, str]:
@@ -16,7 +19,7 @@ def comments_by_name(file: FileDescriptorProto) -> dict[str, str]:
     for location in file.source_code_info.location:
         text = location.leading_comments + location.trailing_comments
         if text and (name := _name_at(file, list(location.path))):
-            comments[name] = "\n".join(line.removeprefix(" ") for line in text.splitlines()).strip()
+            comments[name] = _WRAPPED.sub(" ", "\n".join(line.removeprefix(" ") for line in text.splitlines()).strip())
     return comments
 
 

@@ -132,7 +132,7 @@ def _rank(types: Iterable[DeclaredType], shape: Shape) -> list[Candidate]:
         # Most types are ruled out by their field numbers alone, before any work is spent on them.
         if 2 * len(numbers.intersection(each.descriptor.fields_by_number)) >= len(numbers)
     ]
-    fitting = [candidate for candidate in candidates if candidate.fit >= 0.3]
+    fitting = [candidate for candidate in candidates if candidate.fit >= 0.5]
     return sorted(fitting, key=lambda c: (-round(c.score, 3), c.type.name != GENC_VALUE, len(c.type.fields)))
 
 

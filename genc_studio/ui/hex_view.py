@@ -45,7 +45,7 @@ class HexView(QAbstractScrollArea):
     @property
     def _per_row(self) -> int:
         room = (self.viewport().width() - 2 * _MARGIN) / self._character - _OFFSET_WIDTH - 1
-        return next((count for count in (32, 16) if 4 * count <= room), 8)
+        return next((count for count in (32, 24, 16) if 4 * count <= room), 8)
 
     @property
     def _rows_shown(self) -> int:
