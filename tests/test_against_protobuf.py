@@ -12,8 +12,8 @@ from genc_studio.document import bulk, edits, scalars
 from genc_studio.document.clippings import Clipping, paste
 from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode, ScalarNode, lineage, node_at
 from genc_studio.document.paths import parse_path, path_of, resolve
-from genc_studio.document.print_json import print_json
-from genc_studio.document.print_text import print_text
+from genc_studio.document.text.print_json import print_json
+from genc_studio.document.text.print_text import print_text
 from genc_studio.document.walk import Report
 from genc_studio.errors import StudioError
 from genc_studio.wire import blocks, index
@@ -306,6 +306,8 @@ def test_json_is_protobufs_json(catalog, printing, data):
     pool = document.type.pool.descriptors
     theirs = json_format.MessageToDict(parsed(document))
     assert ours.keys() == theirs.keys()
+    # Protobuf prints the largest float in this way too, and then refuses to read it.
+    assume("3.4028235e+38" not in str(ours))
     again = json_format.ParseDict(ours, document.type.message_class(), descriptor_pool=pool)
     assert by_protobuf(again) == by_protobuf(parsed(document))
 

@@ -3,7 +3,8 @@ import stat
 
 import pytest
 
-from genc_studio.document.document import ChangedOnDiskError, Document
+from genc_studio.document.document import ChangedOnDiskError
+from genc_studio.document.opening import open_file
 from genc_studio.document.path_edits import set_at
 from genc_studio.document.paths import parse_path
 from genc_studio.wire import source
@@ -11,7 +12,7 @@ from genc_studio.wire.source import SourceChangedError
 
 
 def edited(catalog, path):
-    document = Document.open(path, catalog, catalog.find("t.M"))
+    document = open_file(path, catalog, catalog.find("t.M")).document
     document.edit(set_at(document.root, parse_path("a"), "6"))
     return document
 
@@ -70,7 +71,7 @@ def test_a_private_copy_outlives_the_file(catalog, blob, tmp_path, read_on_deman
 
 def test_undo_reaches_past_a_save(catalog, blob, read_on_demand):
     path = blob("12 01 61 08 85 00")
-    document = Document.open(path, catalog, catalog.find("t.M"))
+    document = open_file(path, catalog, catalog.find("t.M")).document
     undo = document.edit(set_at(document.root, parse_path("a"), "6"))
     document.save()
     document.splice(undo)

@@ -1,11 +1,20 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import grpc
+import onnx
 import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from grpc_reflection.v1alpha import reflection
 
+from genc_studio.document.opening import guess_for
 from genc_studio.errors import StudioError
 from genc_studio.schema.builtin import GENC_VALUE, builtin_type
 from genc_studio.schema.catalog import Catalog
 from genc_studio.schema.sources import load_source
-from tests.support import corpus, document_of, value_bytes, vectors
+from tests.support import DATA, corpus, document_of, value_bytes, vectors
 from tools.build_resources import built_files
 
 
@@ -86,11 +95,81 @@ def test_every_function_among_the_vectors_is_recognised_as_genc():
         if {"lambda", "intrinsic", "call", "block"} & set(case["computation"]) and case["expect"].get(
             "value"
         ):
-            winner = document_of(Catalog(), value_bytes(case["computation"]), None).guess_type().winner
+            winner = guess_for(document_of(Catalog(), value_bytes(case["computation"]), None)).winner
             assert winner is builtin_type(GENC_VALUE), case["name"]
 
 
 def test_no_foreign_file_opens_under_a_built_in_type():
     for path in corpus("manifest.json").parent.iterdir():
-        winner = document_of(Catalog(), path.read_bytes(), None).guess_type().winner
+        winner = guess_for(document_of(Catalog(), path.read_bytes(), None)).winner
         assert winner is None or winner.name == "google.protobuf.FileDescriptorSet", path.name
+
+
+def generate_python(folder, *files):
+    command = [
+        sys.executable,
+        "-m",
+        "grpc_tools.protoc",
+        f"-I{folder}",
+        f"--python_out={folder / 'out'}",
+        *files,
+    ]
+    (folder / "out").mkdir()
+    subprocess.run(command, check=True)
+    return folder / "out"
+
+
+def test_generated_python_is_read_with_its_imports_and_never_run(write, tmp_path):
+    write("lib/b-b.proto", "message B {}")
+    write("api/a.proto", 'import "lib/b-b.proto"; message A { B b = 1; }')
+    module = generate_python(tmp_path, "api/a.proto", "lib/b-b.proto") / "api/a_pb2.py"
+    module.write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\n{module.read_text()}")
+    for location in (module, tmp_path / "out"):
+        assert names(load_source(str(location))) == ["A", "B"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_old_generated_python(catalog, blob):
+    descriptor = catalog.find("t.M").descriptor.file.serialized_pb.decode("latin-1")
+    source = f"DESCRIPTOR = _descriptor.FileDescriptor(\n  name='m.proto',\n  serialized_pb=_b({descriptor!a})\n  ,)"
+    assert names(load_source(str(blob(source.encode(), "m_pb2.py")))) == ["t.M"]
+
+
+def test_an_extension_is_named_once_its_file_is_added(cli, blob, tmp_path):
+    base = blob(b'syntax = "proto2"; message Base { extensions 9; }', "base.proto")
+    extra = blob(
+        b'syntax = "proto2"; package x; import "base.proto"; extend Base { optional int32 more = 9; }',
+        "more.proto",
+    )
+    assert cli("show", blob("48 05"), "--type", "Base", "--schema", base)[1] == "# 9: 5\n"
+    assert (
+        cli("get", blob("48 05"), "(more)", "--type", "Base", "--schema", base, "--schema", extra)[1] == "5\n"
+    )
+
+
+def test_a_server_is_asked_by_reflection_and_not_again_unasked(cli, blob):
+    server = grpc.server(ThreadPoolExecutor(2))
+    pool = Catalog([str(DATA / "m.proto")]).find("t.M").pool.descriptors
+    reflection.enable_server_reflection(["t.M"], server, pool)
+    location = f"grpc://127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+    try:
+        assert cli("get", blob("08 05"), "a", "--schema", location) == (0, "5\n", "")
+    finally:
+        server.stop(None).wait()
+    assert Catalog(library=[location]).find("t.M")
+    assert "UNAVAILABLE" in cli("show", blob("08 05"), "--schema", location)[2]
+
+
+def test_the_right_type_stands_out_among_many():
+    catalog = Catalog(
+        library=[
+            str(Path(onnx.__file__).with_name("onnx_ml_pb2.py")),
+            str(corpus("descriptor_set_unittest.binpb")),
+        ]
+    )
+    for name in ("onnx_resnet50_light.onnx", "onnx_conv3d_groups.onnx"):
+        assert (
+            guess_for(document_of(catalog, corpus(name).read_bytes(), None)).winner.name == "onnx.ModelProto"
+        )
+    assert guess_for(document_of(catalog, corpus("otlp_traces.pb").read_bytes(), None)).winner is None

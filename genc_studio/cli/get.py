@@ -5,7 +5,7 @@ from genc_studio.cli.output import tell, write
 from genc_studio.cli.reading import add_file, add_path, damage_on_path, open_document
 from genc_studio.document.nodes import EntryNode, ListNode, Node, UnsetNode
 from genc_studio.document.paths import parse_path, walk
-from genc_studio.document.print_text import print_value
+from genc_studio.document.text.print_text import print_value
 from genc_studio.document.walk import Report
 
 EXAMPLES = """examples:
@@ -20,14 +20,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     steps = parse_path(arguments.path)
-    root = open_document(arguments).root
-    damage = damage_on_path(root, steps)
+    document = open_document(arguments)
+    damage = damage_on_path(document, steps)
     report = Report()
     matches = 0
 
     def lines() -> Iterator[str]:
         nonlocal matches
-        for found, rest in walk(root, steps):
+        for found, rest in walk(document.root, steps):
             if not rest and _has_value(found, trust_absence=not damage):
                 for node in found if isinstance(found, ListNode) and not found.field.is_map else [found]:
                     if not node.overridden and (

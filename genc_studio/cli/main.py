@@ -16,10 +16,14 @@ from genc_studio.errors import StudioError, explain
 
 # Each is a module of this package, with `configure(parser)` and `execute(arguments)`.
 COMMANDS = {
+    "info": "Say what a file is, and what is wrong with it",
     "show": "Print a file as text format or JSON",
     "get": "Print the values at a path",
     "set": "Change or add a value",
     "delete": "Remove a field or an element",
+    "find": "Print the path of each value that matches",
+    "convert": "Write a file in another form",
+    "diff": "Print the fields that differ between two files",
     "run": "Run a GenC computation",
 }
 # What `locations.child_command` starts.

@@ -1,9 +1,13 @@
 """Writing users' text to a terminal, where it must stay text."""
 
+import contextlib
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from time import monotonic
 from typing import TextIO
+
+from genc_studio.progress import Progress, unwatched
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -18,3 +22,25 @@ def write(pieces: Iterable[str], stream: TextIO | None = None) -> None:
 
 def tell(sentence: str) -> None:
     write([sentence, "\n"], sys.stderr)
+
+
+@contextlib.contextmanager
+def meter(label: str, *, beside_output: bool = False) -> Iterator[Progress]:
+    """Shows progress on a terminal, once the work has taken half a second."""
+    if not sys.stderr.isatty() or (beside_output and sys.stdout.isatty()):
+        yield unwatched
+        return
+    due = monotonic() + 0.5
+    shown = False
+
+    def progress(done: float) -> None:
+        nonlocal due, shown
+        if monotonic() > due:
+            due, shown = monotonic() + 0.1, True
+            print(f"\r{label} {done:4.0%}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield progress
+    finally:
+        if shown:
+            print("\r" + " " * (len(label) + 5), end="\r", file=sys.stderr, flush=True)

@@ -16,6 +16,7 @@ from genc_studio.runtime.host import Host
 from genc_studio.runtime.printing import value_text
 from genc_studio.runtime.run import missing_weights, run, standard_host
 from genc_studio.runtime.value import Value, from_json, from_python
+from genc_studio.schema.builtin import GENC_VALUE, builtin_type
 from genc_studio.schema.catalog import Catalog
 
 EXAMPLES = """examples:
@@ -98,7 +99,7 @@ def _argument(arguments: argparse.Namespace) -> Value | None:
 
 
 def _read_value(name: str, *, traced: bool = False) -> Value:
-    data = read_file(name, Catalog()).buffer.read()
+    data = read_file(name, Catalog(), builtin_type(GENC_VALUE)).document.buffer.read()
     try:
         value = decode(data, traced=traced)
     except StudioError as error:

@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     steps = parse_path(arguments.path)
     document = open_document(arguments, writing=True)
-    if damage := damage_on_path(document.root, steps):
+    if damage := damage_on_path(document, steps):
         tell(f"Warning: {damage}")
     changes = set_at(document.root, steps, arguments.value, arguments.kind)
     if changes is None:

@@ -1,11 +1,11 @@
 import argparse
 
 from genc_studio import words
-from genc_studio.cli.output import tell, write
+from genc_studio.cli.output import meter, tell, write
 from genc_studio.cli.reading import add_file, open_document
 from genc_studio.document.paths import path_of
-from genc_studio.document.print_json import print_json
-from genc_studio.document.print_text import print_text
+from genc_studio.document.text.print_json import print_json
+from genc_studio.document.text.print_text import print_text
 from genc_studio.document.walk import Report
 
 EXAMPLES = """examples:
@@ -26,10 +26,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     if arguments.format == "raw":
         arguments.type, arguments.no_schema = None, True
-    report = Report()
+    document = open_document(arguments)
     printer = print_json if arguments.format == "json" else print_text
-    write(printer(open_document(arguments).root, report))
-    if report.unknown:
+    with meter("Printing", beside_output=True) as progress:
+        write(printer(document.root, report := Report(progress)))
+    report.problems += filter(None, [document.container.damage])
+    if report.unknown and arguments.format == "json":
         tell(
             f"Warning: JSON has no place for unknown fields: {words.listing(list(map(path_of, report.unknown)))}."
         )

@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from genc_studio.cli.reading import add_schema_options, load_catalog
+from genc_studio.cli.reading import add_schema_options, chosen_type, load_catalog
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -9,13 +9,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_schema_options(parser)
 
 
-def execute(arguments: argparse.Namespace) -> int:
-    from genc_studio.schema.types import MessageType
+def execute(arguments: argparse.Namespace, *, compare: bool = False) -> int:
     from genc_studio.ui.system_check import check_system
 
     check_system()
     from genc_studio.ui.app import launch
 
     catalog = load_catalog(arguments)
-    message_type = catalog.require(arguments.type) if arguments.type else None
-    return launch(arguments.files, catalog, MessageType() if arguments.no_schema else message_type)
+    return launch(
+        arguments.files, catalog, chosen_type(arguments, catalog), arguments.container, compare=compare
+    )

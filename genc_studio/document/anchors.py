@@ -45,7 +45,7 @@ def _in_list(elements: ListNode, link: _Link) -> Node | None:
 def _in_message(message: Node, link: _Link) -> Node | None:
     if not isinstance(message, MessageNode):
         return None
-    children = message.children_so_far()
+    children = message.children
     same = [child for child in children if child.id == link.id]
     same += (child for child in children if child.field.number == link.number and not child.overridden)
     if not same and link.unset and link.number in message.type.by_number:

@@ -1,23 +1,33 @@
-"""An open file: its bytes now, its bytes as saved, and the type that they are read as."""
+"""An open file: its content now, its content as saved, and how both are read."""
 
 from __future__ import annotations
 
+import copy
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from genc_studio.atomic import write_atomically
 from genc_studio.document.nodes import RootNode
-from genc_studio.document.revision import Revision
+from genc_studio.document.revision import Readings, Revision
+from genc_studio.document.streams import StreamType
 from genc_studio.errors import StudioError
 from genc_studio.progress import Progress, unwatched
 from genc_studio.schema.catalog import Catalog
-from genc_studio.schema.guess import Guess, guess_type
-from genc_studio.schema.shape import sample_shape
 from genc_studio.schema.types import MessageType
 from genc_studio.wire.buffer import Buffer, Splice
 from genc_studio.wire.changes import Change, to_splices
-from genc_studio.wire.source import FileSource, file_version, open_source
+from genc_studio.wire.containers import STREAMS, Container
+from genc_studio.wire.records import DELIMITED
+from genc_studio.wire.source import FileSource, file_version
+
+if TYPE_CHECKING:
+    from genc_studio.document.text.text_file import TextFile
+
+
+# The package of a type that was made up for a text file with no schema.
+INFERRED = "inferred"
 
 
 class ChangedOnDiskError(StudioError):
@@ -25,18 +35,33 @@ class ChangedOnDiskError(StudioError):
 
 
 class Document:
-    def __init__(self, buffer: Buffer, catalog: Catalog, message_type: MessageType | None = None) -> None:
-        self.path: Path | None = None
-        self.saved = buffer
-        self.root = RootNode(Revision(buffer, catalog), message_type or MessageType())
-        self._version_on_disk: tuple[int, int] | None = None
+    """`buffer` is binary content with the wrappers taken off. See `opening` for how a file becomes one."""
 
-    @classmethod
-    def open(cls, path: Path, catalog: Catalog, message_type: MessageType | None = None) -> Document:
-        version = file_version(path.stat())
-        document = cls(Buffer.of(open_source(path)), catalog, message_type)
-        document.path, document._version_on_disk = path, version
-        return document
+    def __init__(
+        self,
+        buffer: Buffer,
+        catalog: Catalog,
+        message_type: MessageType | None = None,
+        container: Container | None = None,
+        text: TextFile | None = None,
+    ) -> None:
+        self.container = container or Container()
+        self.text = text
+        self.path: Path | None = None
+        self.version_on_disk: tuple[int, int] | None = None
+        # The file's own bytes, which are saved again as long as the content is as it was opened.
+        self.original = buffer
+        self._opened = self.saved = buffer
+        self.layout = DELIMITED if text and text.is_stream else STREAMS.get(self.container.format)
+        # Of the message, or of a stream's records apart from the `exceptions`.
+        self.type = message_type or MessageType()
+        self.exceptions: Mapping[int, MessageType] = {}
+        self.root = self.root_of(Revision(buffer, catalog))
+
+    def root_of(self, revision: Revision) -> RootNode:
+        return RootNode(
+            revision, StreamType(self.layout, self.type, self.exceptions) if self.layout else self.type
+        )
 
     @property
     def revision(self) -> Revision:
@@ -47,18 +72,44 @@ class Document:
         return self.revision.buffer
 
     @property
-    def type(self) -> MessageType:
-        return self.root.type
+    def type_name(self) -> str | None:
+        """None unless a schema gives the type."""
+        return (
+            self.type.name if self.type.descriptor and not self.type.name.startswith(f"{INFERRED}.") else None
+        )
 
     @property
     def modified(self) -> bool:
         return self.buffer.pieces != self.saved.pieces
 
-    def read_as(self, message_type: MessageType | None) -> None:
-        self.root = RootNode(self.revision, message_type or MessageType())
+    @property
+    def saved_root(self) -> RootNode:
+        return self.root_of(Revision(self.saved, self.revision.catalog, readings=self.revision.readings))
 
-    def guess_type(self) -> Guess:
-        return guess_type(sample_shape(self.buffer, self.root.spans), self.revision.catalog)
+    def detached(self) -> Document:
+        """A copy for another thread. Nodes fill their caches as they are read, so they cannot be shared."""
+        twin = copy.copy(self)
+        twin.root = self.root_of(
+            Revision(self.buffer, self.revision.catalog, readings=self.revision.readings)
+        )
+        return twin
+
+    def read_as(
+        self, message_type: MessageType | None, exceptions: Mapping[int, MessageType] | None = None
+    ) -> None:
+        self.type = message_type or MessageType()
+        self.exceptions = self.exceptions if exceptions is None else exceptions
+        self.root = self.root_of(self.revision)
+
+    def restart(self, buffer: Buffer, message_type: MessageType) -> None:
+        """For an unedited text file, whose bytes depend on the type."""
+        self._opened = self.saved = buffer
+        self.type = message_type
+        self.root = self.root_of(Revision(buffer, self.revision.catalog))
+
+    def read_with(self, readings: Readings) -> None:
+        old = self.revision
+        self.root = self.root_of(Revision(old.buffer, old.catalog, old.cache, readings))
 
     def edit(self, changes: Iterable[Change]) -> list[Splice]:
         """Returns the splices that undo it."""
@@ -67,27 +118,47 @@ class Document:
     def splice(self, splices: Sequence[Splice]) -> list[Splice]:
         """Returns the splices that undo it."""
         old = self.revision
-        self.root = RootNode(
-            Revision(old.buffer.spliced(splices), old.catalog, old.cache.spliced(splices)), self.type
+        revision = Revision(
+            old.buffer.spliced(splices), old.catalog, old.cache.spliced(splices), old.readings
         )
+        self.root = RootNode(revision, self.root.type)
         return old.buffer.inverse(splices)
 
     def shared_sources(self) -> set[FileSource]:
         """Files that unread bytes still come from, and that another program could change."""
-        return {s for s, _, _ in self.buffer.pieces if isinstance(s, FileSource) and not s.private}
+        pieces = (*self.buffer.pieces, *self.original.pieces)
+        return {source for source, _, _ in pieces if isinstance(source, FileSource) and not source.private}
+
+    def content(self, progress: Progress = unwatched) -> Iterable[bytes]:
+        """What goes inside the wrappers."""
+        return (
+            [self.text.rewrite(self.detached().root, self.type)]
+            if self.text
+            else self.buffer.chunks(progress)
+        )
+
+    def file_chunks(self, progress: Progress = unwatched) -> Iterable[bytes]:
+        if self.buffer.pieces == self._opened.pieces:
+            return self.original.chunks(progress)
+        return self.container.wrap(self.content(progress))
 
     def save(
         self, path: Path | None = None, *, overwrite: bool = False, progress: Progress = unwatched
     ) -> None:
-        """May run in another thread: it writes the bytes as they were when it began."""
         path = path or self.path
         assert path is not None
         buffer = self.buffer
-        if not overwrite and self._was_changed(path):
-            raise ChangedOnDiskError(f"Another program changed {path.name} after it was opened.")
-        write_atomically(path, buffer.chunks(progress))
-        self.path, self.saved, self._version_on_disk = path, buffer, file_version(path.stat())
-
-    def _was_changed(self, path: Path) -> bool:
         same_file = self.path is not None and os.path.realpath(path) == os.path.realpath(self.path)
-        return same_file and path.is_file() and file_version(path.stat()) != self._version_on_disk
+        if same_file and self.container.damage and self.modified:
+            raise StudioError(
+                f"{self.container.damage} Saving over it would lose the rest, so choose another name."
+            )
+        if (
+            same_file
+            and not overwrite
+            and path.is_file()
+            and file_version(path.stat()) != self.version_on_disk
+        ):
+            raise ChangedOnDiskError(f"Another program changed {path.name} after it was opened.")
+        write_atomically(path, self.file_chunks(progress))
+        self.path, self.saved, self.version_on_disk = path, buffer, file_version(path.stat())

@@ -22,6 +22,7 @@ from genc_studio.document.revision import Revision
 from genc_studio.document.scalars import Scalar
 from genc_studio.errors import StudioError
 from genc_studio.schema.types import Field
+from genc_studio.wire.blocks import FIELDS
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
 from genc_studio.wire.index import Index
@@ -47,6 +48,8 @@ def set_body(node: Node, body: Buffer) -> list[Change]:
     """Replaces what lies after the tag and length."""
     if isinstance(node, ListNode):
         raise StudioError(f"{node.field.name} is a list. Choose one of its elements.")
+    if node.parent is None and isinstance(node, MessageNode) and node.layout is not FIELDS:
+        raise StudioError("This is a stream. Choose one of its records.")
     if node.parent is not None and node.field.kind != "bytes":
         check_body(node.field, body)
     if isinstance(node, UnsetNode):
@@ -55,7 +58,7 @@ def set_body(node: Node, body: Buffer) -> list[Change]:
         first, *others = node.spans
         # The new body is whole, so a length that promised more is corrected too.
         if first.missing:
-            whole = Change(first.parent, first.start, first.end, frame(first.tag, body))
+            whole = Change(first.parent, first.start, first.end, first.sibling(body))
         else:
             whole = Change(first, first.body, first.body_end, body)
         changes = [whole, *_cut(others)]
@@ -120,7 +123,7 @@ def add(message: MessageNode, field: Field, bodies: Sequence[Buffer], at: int | 
     if field.packed:
         content = frame(field.packed_tag, Buffer.join(*bodies))
     else:
-        content = Buffer.join(*(frame(field.tag, body) for body in bodies))
+        content = Buffer.join(*(message.layout.frame(field.tag, body) for body in bodies))
     within, offset = _place_for(message, field)
     return [*changes, Change(within, offset, offset, content)]
 

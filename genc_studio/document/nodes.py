@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from time import perf_counter
 
 from google.protobuf.message import Message
 
-from genc_studio import words
 from genc_studio.document import scalars
 from genc_studio.document.bulk import BULK_LIMIT, map_keys, parse_exactly
 from genc_studio.document.members import Member, sort_members
 from genc_studio.document.revision import Revision
 from genc_studio.document.scalars import Scalar
+from genc_studio.document.streams import StreamField, StreamType
 from genc_studio.schema.shape import message_index
 from genc_studio.schema.types import Field, MessageType
+from genc_studio.wire.blocks import FIELDS, Layout
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.index import NO_DEADLINE, Index, Occurrences
 from genc_studio.wire.packed import PackedRun
@@ -61,9 +62,13 @@ class Node:
 
     @property
     def problem(self) -> str | None:
-        if self.spans and (last := self.spans[-1]).missing:
-            return f"{self.field.name} at offset {last.start} {shortfall(last.length + last.missing, last.length)}."
-        return None
+        if not self.spans:
+            return None
+        last = self.spans[-1]
+        if last.missing:
+            name = "The record" if isinstance(self.field, StreamField) else self.field.name
+            return f"{name} at offset {last.start} {shortfall(last.length + last.missing, last.length)}."
+        return last.flaw(self.revision.buffer)
 
     @property
     def children(self) -> Sequence[Node]:
@@ -151,8 +156,8 @@ class ScalarNode(Node):
     @property
     def problem(self) -> str | None:
         span = self.spans[0]
-        if span.missing:
-            return super().problem
+        if framing := super().problem:
+            return framing
         where = f"{self.field.name} at offset {span.start}"
         if self._overlong:
             return f"{where} is a number longer than ten bytes."
@@ -174,10 +179,14 @@ class MessageNode(Node):
         self.too_deep = spans[0].depth > MAX_NESTING
         self._children: list[Node] | None = None
 
+    @property
+    def layout(self) -> Layout:
+        return self.type.layout if isinstance(self.type, StreamType) else FIELDS
+
     @cached_property
     def indexes(self) -> list[Index]:
         spans = () if self.too_deep else self.spans
-        return [Index(self.revision.buffer, span, self.revision.cache) for span in spans]
+        return [Index(self.revision.buffer, span, self.revision.cache, self.layout) for span in spans]
 
     def load(self, deadline: float = NO_DEADLINE) -> bool:
         return all(index.advance(deadline) for index in self.indexes)
@@ -240,7 +249,7 @@ class MessageNode(Node):
         """The child in force for a declared field's number or name."""
         for child in self.children:
             field = child.field
-            if key in (field.number, field.name) and field.descriptor and not child.overridden:
+            if key in (field.number, field.name) and field.declared and not child.overridden:
                 return child
         return None
 
@@ -271,6 +280,16 @@ class RootNode(MessageNode):
     @cached_property
     def id(self) -> Hashable:
         return 0
+
+    @property
+    def records(self) -> ListNode | None:
+        """None unless this is a stream."""
+        if not isinstance(self.type, StreamType):
+            return None
+        found = self.get(self.type.records.number)
+        return (
+            found if isinstance(found, ListNode) else ListNode(self, self.type.records, Occurrences((), ()))
+        )
 
 
 class EntryNode(MessageNode):
@@ -339,7 +358,11 @@ class ListNode(Node, Sequence[Node]):
         if not -len(self) <= position < len(self):
             raise IndexError(position)
         position %= len(self)
-        node = self._element(self._span_of(position))
+        span = self._span_of(position)
+        if isinstance(stream := self.parent.type, StreamType) and self.field is stream.records:
+            node = make_node(self, stream.field_at(position), [span])
+        else:
+            node = self._element(span)
         node.position = position
         return node
 
@@ -365,11 +388,22 @@ class ListNode(Node, Sequence[Node]):
 
     def parsed_batches(self) -> Iterator[tuple[range, Message | None]]:
         """Stretches of positions, each with a parent message that holds just them if protobuf can make it."""
+        for positions, data in self.raw_batches():
+            yield positions, parse_exactly(self.parent.type, data) if data else None
+
+    def fingerprints(self) -> Sequence[Hashable]:
+        """Elements with equal fingerprints have equal bytes."""
+        if not self._runs:
+            return self.occurrences.fingerprints(BULK_LIMIT)
+        read = self.revision.buffer.read
+        return [read(span.body, span.body_end) for span in map(self._span_of, range(len(self)))]
+
+    def raw_batches(self) -> Iterator[tuple[range, bytes | None]]:
+        """As `parsed_batches`, with the elements' bytes, tags and lengths included."""
         if self._runs or self.overridden:
             yield range(len(self)), None
-            return
-        for positions, data in self.occurrences.batches(BULK_LIMIT):
-            yield positions, parse_exactly(self.parent.type, data) if data else None
+        else:
+            yield from self.occurrences.batches(BULK_LIMIT)
 
     def holds(self, offset: int) -> bool:
         before = self.occurrences.count_before(offset + 1)
@@ -380,13 +414,19 @@ class ListNode(Node, Sequence[Node]):
         return self[position] if position >= 0 and offset < self._span_of(position).end else None
 
     @property
+    def leftovers(self) -> list[Span]:
+        """The ends of packed runs that are not a whole element."""
+        runs = [run for run in self._runs[1] if isinstance(run, PackedRun)] if self._runs else []
+        return [
+            Span.bare(r.span.end - r.leftover, r.span.end, r.span)
+            for r in runs
+            if r.leftover and not r.span.missing
+        ]
+
+    @property
     def problem(self) -> str | None:
-        for run in self._runs[1] if self._runs else ():
-            if isinstance(run, PackedRun) and run.leftover and not run.span.missing:
-                rest = words.count(run.leftover, "byte")
-                return (
-                    f"{self.field.name} at offset {run.span.start} ends in {rest} of an unfinished element."
-                )
+        for rest in self.leftovers:
+            return f"{self.field.name} has an unfinished element at offset {rest.start}."
         return super().problem if self._runs else None
 
 
@@ -452,6 +492,12 @@ class MapNode(ListNode):
     def keyed(self) -> bool:
         return self._keyed == len(self)
 
+    @property
+    def positions_by_key(self) -> Mapping[Scalar, int]:
+        """Of the entries in force."""
+        self.load()
+        return self._last
+
     def positions_of(self, key: Scalar) -> list[int]:
         """Of every entry with this key. The last is in force."""
         self.load()
@@ -462,10 +508,27 @@ def make_node(parent: Node, field: Field, spans: Sequence[Span], *, overridden: 
     node: Node
     if field.is_message:
         node = MessageNode(parent.revision, parent, field, spans, field.message)
+    elif parent.revision.readings and (held := _decoded_as(parent, field)):
+        node = MessageNode(parent.revision, parent, field, spans, held)
     else:
         node = ScalarNode(parent.revision, parent, field, spans)
     node._overridden = overridden
     return node
+
+
+def holder_of(node: Node) -> MessageNode:
+    """The message whose field the node is, or is an element of."""
+    holder = node.parent.parent if isinstance(node.parent, ListNode) else node.parent
+    assert isinstance(holder, MessageNode)
+    return holder
+
+
+def _decoded_as(parent: Node, field: Field) -> MessageType | None:
+    holder = parent.parent if isinstance(parent, ListNode) else parent
+    if field.kind != "bytes" or not field.descriptor or not isinstance(holder, MessageNode):
+        return None
+    chosen = parent.revision.chosen_field(holder.type, field.tag)
+    return chosen.message if chosen else None
 
 
 def _open_any(holder: MessageNode, children: list[Node]) -> None:

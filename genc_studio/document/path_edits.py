@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from genc_studio import words
 from genc_studio.document import edits
-from genc_studio.document.nodes import EntryNode, ListNode, Node, UnsetNode
+from genc_studio.document.nodes import EntryNode, ListNode, Node, RootNode, UnsetNode
 from genc_studio.document.paths import Step, as_message, field_named, list_position, map_key, path_of, walk
 from genc_studio.document.typed_text import body_from_text, changes_from_text
 from genc_studio.errors import StudioError
@@ -53,6 +53,8 @@ def _retype(node: Node, field: Field, text: str) -> list[Change]:
 
 def _create(node: Node, steps: Sequence[Step], text: str, kind: str | None) -> list[Change]:
     count = 0
+    if isinstance(node, RootNode) and (records := node.records) is not None:
+        node = records
     if isinstance(node, ListNode) and steps[0].bracket:
         message, field, count = node.parent, node.field, len(node)
     elif isinstance(node, UnsetNode):
@@ -99,7 +101,10 @@ def _build(
 
 def _field_for(near: Node, holder: MessageType, steps: Sequence[Step], kind: str | None) -> Field:
     name = steps[0].text
-    if not name.isdecimal() or any(f.number == int(name) for f in near.revision.fields_of(holder)):
+    if not name.isdecimal() or any(
+        f.number == int(name)
+        for f in [*near.revision.fields_of(holder), *near.revision.chosen_fields(holder)]
+    ):
         return field_named(near, holder, name)
     if not 0 < int(name) <= MAX_FIELD_NUMBER:
         raise StudioError(f"Field numbers run from 1 to {MAX_FIELD_NUMBER}.")

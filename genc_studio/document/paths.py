@@ -17,11 +17,13 @@ from genc_studio.document.nodes import (
     MapNode,
     MessageNode,
     Node,
+    RootNode,
     ScalarNode,
     UnsetNode,
     lineage,
 )
 from genc_studio.document.scalars import Scalar
+from genc_studio.document.streams import StreamField, StreamType
 from genc_studio.errors import StudioError
 from genc_studio.schema.shape import message_index
 from genc_studio.schema.types import Field, MessageType
@@ -77,10 +79,17 @@ def path_of(node: Node) -> str:
         elif child.position is not None:
             parts.append("" if parent.overridden else f"[{child.position}]")
         elif not (isinstance(parent, EntryNode | FaultNode) or isinstance(child, FaultNode)):
+            if following is not None and isinstance(parent, RootNode) and _is_records(child):
+                continue
             through = following is not None and following.field.name not in ("type_url", "value")
             if not (through and _payload(parent) is child):
                 parts.append(f".{child.field.name}")
     return "".join(parts).removeprefix(".")
+
+
+def _is_records(node: Node) -> bool:
+    """A stream's records are named by their positions alone."""
+    return isinstance(node.field, StreamField) and node.field.is_message
 
 
 def key_text(entry: EntryNode) -> str:
@@ -113,13 +122,24 @@ def walk(root: Node, steps: Sequence[Step]) -> Iterator[tuple[Node, Sequence[Ste
 
 
 def _follow(node: Node, step: Step) -> Iterator[Node] | None:
+    if (
+        isinstance(node, RootNode)
+        and isinstance(node.type, StreamType)
+        and (records := node.records) is not None
+    ):
+        if step.bracket:
+            return _elements(records, step)
+        for child in node.children:
+            if child.field.name == step.text and not child.overridden:
+                return iter([child])
+        node = records
     if step.bracket:
         return _elements(node, step)
     if isinstance(node, ListNode):
         if len(node) != 1:
-            name = path_of(node)
+            name = "" if _is_records(node) else path_of(node)
             raise StudioError(
-                f"{name} has {words.count(len(node), 'element')}. Write {name}[0] or {name}[*]."
+                f"{name or 'The stream'} has {words.count(len(node), 'element')}. Write {name}[0] or {name}[*]."
             )
         node = node.entry(0).value_node if isinstance(node, MapNode) else node[0]
     message = as_message(node)
@@ -146,7 +166,7 @@ def _elements(node: Node, step: Step) -> Iterator[Node] | None:
         positions = node.positions_of(map_key(node.field, step))
         return iter([node.entry(positions[-1]).value_node]) if positions else None
     elements: Sequence[Node] = node if isinstance(node, ListNode) else [node]
-    if node.field.descriptor and not isinstance(node, ListNode):
+    if node.field.declared and not isinstance(node, ListNode):
         raise StudioError(f"{path_of(node)} is not a list, so [{step.text}] does not apply.")
     if step.is_all:
         return iter(elements)
@@ -179,7 +199,7 @@ def as_message(node: Node) -> MessageNode:
 
 
 def field_named(near: Node, holder: MessageType, name: str) -> Field:
-    fields = near.revision.fields_of(holder)
+    fields = [*near.revision.fields_of(holder), *near.revision.chosen_fields(holder)]
     for field in fields:
         if name in (field.name, str(field.number)):
             return field

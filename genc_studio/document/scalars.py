@@ -1,7 +1,6 @@
 """Scalar values: to and from the wire, and to and from the text that users read and type."""
 
 import base64
-import binascii
 import math
 import re
 import struct
@@ -10,6 +9,7 @@ from genc_studio import words
 from genc_studio.errors import StudioError
 from genc_studio.schema.types import Field
 from genc_studio.wire.varint import encode_varint, read_varint
+from genc_studio.wire.wrappers.text_forms import from_base64
 
 Scalar = int | float | bool | str | bytes
 
@@ -119,15 +119,6 @@ def from_text(field: Field, text: str) -> Scalar:
     if field.kind in ("float", "double"):
         return _float_from_text(field.kind, text)
     return _enum_from_text(field, text) if field.enum else _integer_from_text(field.kind, text)
-
-
-def from_base64(text: str) -> bytes:
-    """Standard or URL-safe, padded or not, on any number of lines."""
-    digits = "".join(text.split()).rstrip("=")
-    try:
-        return base64.b64decode(digits + "=" * (-len(digits) % 4), altchars=b"-_", validate=True)
-    except (binascii.Error, ValueError):
-        raise StudioError(f"{_quoted(text)} is not base64.") from None
 
 
 def _integer_from_text(kind: str, text: str) -> int:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from genc_studio.document import edits, scalars
 from genc_studio.document.nodes import ListNode, MessageNode, Node
 from genc_studio.errors import StudioError
-from genc_studio.schema.types import DeclaredType, Field, MessageType
+from genc_studio.schema.types import Field
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
+from genc_studio.wire.containers import TEXT
 
 
 def changes_from_text(node: Node, text: str) -> list[Change]:
@@ -22,21 +23,7 @@ def changes_from_text(node: Node, text: str) -> list[Change]:
 def body_from_text(near: Node, field: Field, text: str) -> Buffer:
     """A scalar in the form that `get` prints, or a message in text format."""
     if field.is_message:
-        return Buffer.of(_message_from_text(field.message, text))
+        from genc_studio.document.text.encode import encode_text
+
+        return Buffer.of(encode_text(text, TEXT, field.message, near.revision))
     return Buffer.of(scalars.encode(field.kind, scalars.from_text(field, text)))
-
-
-def _message_from_text(message_type: MessageType, text: str) -> bytes:
-    from google.protobuf import text_format
-
-    if not text.strip():
-        return b""
-    if not isinstance(message_type, DeclaredType):
-        raise StudioError("A message without a schema cannot be typed as text. Set its fields one by one.")
-    try:
-        parsed = text_format.Parse(
-            text, message_type.message_class(), descriptor_pool=message_type.pool.descriptors
-        )
-    except text_format.ParseError as error:
-        raise StudioError(f"The text is not a {message_type.name}: {error}") from None
-    return parsed.SerializePartialToString()

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from genc_studio.document.nodes import MessageNode, Node
+from genc_studio.document.nodes import ListNode, MessageNode, Node, ScalarNode
 from genc_studio.errors import StudioError
+from genc_studio.progress import Progress, unwatched
 
 Nested = TypeVar("Nested")
 _KEPT = 20
@@ -31,7 +32,8 @@ def unfold(
 class Report:
     """What a printer met that its output cannot carry. Only the first few of each are kept."""
 
-    def __init__(self) -> None:
+    def __init__(self, progress: Progress = unwatched) -> None:
+        self.progress = progress
         self.problems: list[str] = []
         self.unknown: list[Node] = []
         self.unresolved: set[str] = set()
@@ -41,6 +43,19 @@ class Report:
             raise StudioError(node.problem)
         if len(self.problems) < _KEPT and (problem := node.problem):
             self.problems.append(problem)
+
+    def check_stream(self, root: MessageNode) -> None:
+        """Everything but the records is left out."""
+        for child in root.children:
+            if isinstance(child, ScalarNode):
+                self.leave_out(child)
+            elif not child.field.is_message:
+                self.check(child[0] if isinstance(child, ListNode) else child)
+
+    def reached(self, elements: ListNode, position: int) -> None:
+        """Only long lists say much about how far the work is."""
+        if len(elements) > 1000:
+            self.progress(position / len(elements))
 
     def leave_out(self, node: Node) -> None:
         if len(self.unknown) < _KEPT:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 
 from genc_studio.document.document import Document
 from genc_studio.document.nodes import RootNode
-from genc_studio.document.print_json import print_json
-from genc_studio.document.print_text import print_text
+from genc_studio.document.text.print_json import json_line
+from genc_studio.document.text.print_text import print_text
 from genc_studio.document.walk import Report
 from genc_studio.runtime.decode import decode
 from genc_studio.runtime.encode import encode
@@ -35,7 +34,7 @@ def value_json(encoded: bytes | None) -> str:
         (value := decode(encoded)).label or value.mimetype or value.extra
     ):
         return json.dumps({STR: value.text}, ensure_ascii=False)
-    return re.sub(r"\n *", "", "".join(print_json(_root(encoded), Report())))
+    return json_line(_root(encoded), Report())
 
 
 def value_outline(value: Value, longest: int) -> str:

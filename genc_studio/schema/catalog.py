@@ -19,6 +19,8 @@ class Catalog:
     def __init__(self, given: Sequence[str] = (), library: Sequence[str] = ()) -> None:
         self.given = list(given)
         self.library = [location for location in library if location not in given]
+        # A remembered server is contacted only when the user asks, never just to open a file.
+        self._asked: set[str] = set()
         self._loaded: dict[str, SchemaSource] = {}
         self._extensions: dict[MessageType, dict[int, Field]] = {}
 
@@ -30,19 +32,32 @@ class Catalog:
     def locations(self) -> list[str]:
         return [*self.given, *self.library]
 
+    @property
+    def loaded(self) -> list[SchemaSource]:
+        return list(self._loaded.values())
+
     def source(self, location: str) -> SchemaSource:
         if location not in self._loaded:
             # A folder among the sources also serves the imports of the others.
             folders = [Path(other).resolve() for other in self.locations if Path(other).is_dir()]
-            self._loaded[location] = load_source(location, folders)
+            self._loaded[location] = load_source(
+                location, folders, offline=location in self.library and location not in self._asked
+            )
         return self._loaded[location]
 
     def add(self, location: str) -> SchemaSource:
         """Adds a source to the front of the library, or loads it afresh."""
         if location not in self.locations:
             self.library.insert(0, location)
+        self._asked.add(location)
         self._forget(location)
         return self.source(location)
+
+    def give(self, location: str) -> None:
+        """Adds a source for as long as the program runs."""
+        if location not in self.locations:
+            self.given.append(location)
+            self._extensions.clear()
 
     def remove(self, location: str) -> None:
         self.given = [other for other in self.given if other != location]
@@ -50,7 +65,10 @@ class Catalog:
         self._forget(location)
 
     def _forget(self, location: str) -> None:
-        self._loaded.pop(location, None)
+        # A source with errors may have lacked an import that is there now.
+        self._loaded = {
+            at: source for at, source in self._loaded.items() if at != location and not source.problems
+        }
         self._extensions.clear()
 
     def _pools(self, near: TypePool | None = None) -> Iterator[TypePool]:
@@ -71,7 +89,7 @@ class Catalog:
     def find(self, name: str, near: TypePool | None = None) -> DeclaredType | None:
         return next((found for pool in self._pools(near) if (found := pool.find(name))), None)
 
-    def require(self, name: str) -> DeclaredType:
+    def find_by_ending(self, name: str) -> DeclaredType | None:
         """The type that a user named, in full or by the end of its name."""
         name = name.strip().lstrip(".")
         if found := self.find(name):
@@ -84,6 +102,11 @@ class Catalog:
                 return endings.popitem()[1]
             if endings:
                 raise StudioError(f"The type {name} could be {words.listing(sorted(endings))}.")
+        return None
+
+    def require(self, name: str) -> DeclaredType:
+        if found := self.find_by_ending(name):
+            return found
         import difflib
 
         close = difflib.get_close_matches(name, {each.name for each in self.types()}, n=3)

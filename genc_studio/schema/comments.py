@@ -19,7 +19,9 @@ def comments_by_name(file: FileDescriptorProto) -> dict[str, str]:
     for location in file.source_code_info.location:
         text = location.leading_comments + location.trailing_comments
         if text and (name := _name_at(file, list(location.path))):
-            comments[name] = _WRAPPED.sub(" ", "\n".join(line.removeprefix(" ") for line in text.splitlines()).strip())
+            comments[name] = _WRAPPED.sub(
+                " ", "\n".join(line.removeprefix(" ") for line in text.splitlines()).strip()
+            )
     return comments
 
 

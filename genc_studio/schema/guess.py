@@ -104,9 +104,14 @@ def _could_be_packed(field: Field, seen: Seen) -> bool:
     return all(span.length > SAMPLE_BYTES or body[-1] < 0x80 for span, body in spans)
 
 
+class Ranked(NamedTuple):
+    type: DeclaredType
+    fit: float
+
+
 class Guess(NamedTuple):
     winner: DeclaredType | None
-    candidates: list[Candidate]
+    candidates: list[Ranked]
 
 
 def guess_type(shape: Shape, catalog: Catalog) -> Guess:
@@ -114,14 +119,18 @@ def guess_type(shape: Shape, catalog: Catalog) -> Guess:
     ranked = _rank(given, shape)
     # Someone who names a schema means one of its types, so it need only fit better than the others.
     if ranked and ranked[0].fit >= 0.6 and _stands_out(ranked):
-        return Guess(ranked[0].type, ranked[:_CANDIDATES])
+        return Guess(ranked[0].type, _listed(ranked))
     if len(given) == 1 and not shape.seen:
         return Guess(given[0], [])
     ambiguous = bool(ranked) and ranked[0].fit >= 0.9
     if not ambiguous:
         ranked = _rank(catalog.types(), shape)
     clear = bool(ranked) and not ambiguous and _is_convincing(ranked[0]) and _stands_out(ranked)
-    return Guess(ranked[0].type if clear else None, ranked[:_CANDIDATES])
+    return Guess(ranked[0].type if clear else None, _listed(ranked))
+
+
+def _listed(ranked: list[Candidate]) -> list[Ranked]:
+    return [Ranked(candidate.type, candidate.fit) for candidate in ranked[:_CANDIDATES]]
 
 
 def _rank(types: Iterable[DeclaredType], shape: Shape) -> list[Candidate]:

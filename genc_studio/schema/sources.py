@@ -1,4 +1,4 @@
-"""One place that schemas come from: a .proto file, a folder or a descriptor set."""
+"""One place that schemas come from: a file, a folder or a server."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from google.protobuf.message import DecodeError
 from genc_studio.errors import StudioError, explain
 from genc_studio.schema.pool import MissingImportError, TypePool
 from genc_studio.schema.types import DeclaredType
+
+SERVER_SCHEMES = ("grpc://", "grpcs://")
 
 
 class SchemaSource:
@@ -29,6 +31,12 @@ class SchemaSource:
                 if (key := (found.name, found.descriptor.file.serialized_pb)) not in seen:
                     seen.add(key)
                     yield found
+
+    def is_affected_by(self, changed: Path) -> bool:
+        """A folder changes whenever anything is saved in it, but only its schema files count."""
+        if changed not in self.read_from or not changed.is_dir():
+            return changed in self.read_from
+        return not set(_schema_files(changed)) <= set(self.read_from)
 
     def add_files(self, files: Sequence[FileDescriptorProto]) -> None:
         available = {file.name: file for file in files}
@@ -54,16 +62,23 @@ class SchemaSource:
         return self.pools.append(pool)
 
 
-def load_source(location: str, import_roots: Sequence[Path] = ()) -> SchemaSource:
+def load_source(location: str, import_roots: Sequence[Path] = (), *, offline: bool = False) -> SchemaSource:
     """Never raises for a bad source: what went wrong is in its `problems`."""
     source = SchemaSource(location)
     path = Path(location).resolve()
-    source.read_from.append(path)
     try:
+        if location.startswith(SERVER_SCHEMES):
+            from genc_studio.schema.reflection import reflected_files
+
+            source.add_files(reflected_files(location, offline=offline))
+            return source
+        source.read_from.append(path)
         if path.is_dir():
             _load_folder(source, path, import_roots)
         elif path.suffix.lower() == ".proto":
             _load_proto_files(source, path, [path], import_roots)
+        elif path.suffix.lower() == ".py":
+            _load_python_files(source, [path], import_roots)
         else:
             source.add_files(read_descriptor_set(path))
     except (StudioError, OSError) as error:
@@ -71,15 +86,41 @@ def load_source(location: str, import_roots: Sequence[Path] = ()) -> SchemaSourc
     return source
 
 
-def _load_folder(source: SchemaSource, folder: Path, import_roots: Sequence[Path]) -> None:
+def _schema_files(folder: Path) -> list[Path]:
     files = []
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files += [Path(parent, name) for name in sorted(names)]
+        files += [
+            Path(parent, name) for name in sorted(names) if name.lower().endswith((".proto", "_pb2.py"))
+        ]
+    return files
+
+
+def _load_folder(source: SchemaSource, folder: Path, import_roots: Sequence[Path]) -> None:
+    files = _schema_files(folder)
     protos = [file for file in files if file.suffix.lower() == ".proto" and file.is_file()]
-    if not protos:
-        raise StudioError(f"{folder} holds no .proto files.")
-    _load_proto_files(source, folder, protos, import_roots)
+    if not files:
+        raise StudioError(f"{folder} holds no .proto or _pb2.py files.")
+    source.read_from += {*files, *(file.parent for file in files)}
+    if protos:
+        _load_proto_files(source, folder, protos, import_roots)
+    # Generated code beside its own .proto file says the same, without the comments.
+    compiled = {Path(name).stem for pool in source.pools for name in pool.files}
+    generated = [file for file in files if file.suffix == ".py"]
+    own = {file.with_name(f"{file.stem}_pb2.py") for file in protos if file.stem in compiled}
+    _load_python_files(source, [file for file in generated if file not in own], import_roots)
+
+
+def _load_python_files(source: SchemaSource, files: list[Path], roots: Sequence[Path]) -> None:
+    from genc_studio.schema.python_files import GeneratedFiles
+
+    generated = GeneratedFiles(roots)
+    for file in files:
+        try:
+            source.add_files(generated.with_imports(file))
+        except (StudioError, OSError) as error:
+            source.problems.append(explain(error))
+    source.read_from += generated.read
 
 
 def _load_proto_files(source: SchemaSource, at: Path, files: list[Path], roots: Sequence[Path]) -> None:
@@ -99,5 +140,5 @@ def read_descriptor_set(path: Path) -> Sequence[FileDescriptorProto]:
     except DecodeError:
         files = FileDescriptorSet().file
     if not files or not all(isinstance(file.name, str) and file.name for file in files):
-        raise StudioError(f"{path} is neither a .proto file nor a descriptor set.")
+        raise StudioError(f"{path} is neither a .proto file, a _pb2.py file nor a descriptor set.")
     return files

@@ -79,6 +79,11 @@ class Field:
         return self._message
 
     @property
+    def declared(self) -> bool:
+        """Whether its number means the same to whoever wrote the file."""
+        return self.descriptor is not None
+
+    @property
     def comment(self) -> str:
         return ""
 
@@ -166,16 +171,26 @@ class MessageType:
         return False
 
     @cached_property
-    def may_hold_groups(self) -> bool:
+    def fields_within(self) -> list[Field]:
+        """Its own fields, and those of every type that it can hold."""
         reached = {self}
-        waiting = [self]
-        for each in waiting:
-            if any(field.kind == "group" for field in each.fields):
-                return True
-            inner = {field.message for field in each.fields if field.is_message} - reached
-            reached |= inner
-            waiting += inner
-        return False
+        fields = list(self.fields)
+        for field in fields:
+            if field.is_message and field.message not in reached:
+                reached.add(field.message)
+                fields += field.message.fields
+        return fields
+
+    @cached_property
+    def may_hold_groups(self) -> bool:
+        return any(field.kind == "group" for field in self.fields_within)
+
+    @cached_property
+    def may_hide_faults(self) -> bool:
+        """Whether protobuf's parser would pass over damage, as it does within an Any."""
+        return any(
+            field.is_message and field.message.name == "google.protobuf.Any" for field in self.fields_within
+        )
 
 
 class DeclaredType(MessageType):

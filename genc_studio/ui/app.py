@@ -19,7 +19,14 @@ from genc_studio.ui import theme
 from genc_studio.ui.main_window import MainWindow
 
 
-def launch(files: Sequence[Path], catalog: Catalog, message_type: MessageType | None) -> int:
+def launch(
+    files: Sequence[Path],
+    catalog: Catalog,
+    message_type: MessageType | None,
+    container: str | None,
+    *,
+    compare: bool,
+) -> int:
     application = QApplication.instance() or QApplication(["genc-studio"])
     application.setApplicationName("GenC Studio")
     theme.install()
@@ -27,8 +34,9 @@ def launch(files: Sequence[Path], catalog: Catalog, message_type: MessageType | 
     sys.excepthook = partial(_show_exception, window)
     # Python never sees Ctrl+C while Qt waits for events.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    for path in files:
-        window.files.open(path, message_type)
+    pages = [window.files.open(path, message_type, container) for path in files]
+    if compare and pages[0] and pages[1]:
+        window.files.compare(pages[0], pages[1])
     window.show()
     return application.exec()
 

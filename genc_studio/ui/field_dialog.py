@@ -1,11 +1,17 @@
-"""Asks how to write a field that no schema declares."""
+"""Asks about a field that no schema declares."""
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
+from collections.abc import Callable
 
-from genc_studio.document.nodes import MessageNode
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from genc_studio.document.nodes import MessageNode, Node
+from genc_studio.document.readings import kinds_for, parse_reading, reading_key
+from genc_studio.document.revision import Reading
+from genc_studio.errors import StudioError
 from genc_studio.schema.types import WIRE_TYPES, Field
+from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import Label
 from genc_studio.wire.varint import MAX_FIELD_NUMBER
 
@@ -15,32 +21,65 @@ Standard = QDialogButtonBox.StandardButton
 def ask_for_new_field(parent: QWidget, message: MessageNode) -> Field | None:
     declared = {field.number: field for field in message.revision.fields_of(message.type)}
     used = [*declared, *(child.field.number for child in message.children)]
-    dialog = QDialog(parent)
-    dialog.setWindowTitle("Add Field by Number")
-    number = QSpinBox(minimum=1, maximum=MAX_FIELD_NUMBER)
+    number = QSpinBox(minimum=1, maximum=MAX_FIELD_NUMBER, value=max(used, default=0) + 1)
+    number.selectAll()
     kind = QComboBox()
     kind.addItems(sorted(set(WIRE_TYPES) - {"enum"}))
     kind.setCurrentText("string")
-    clash = Label(meaning="error")
-    buttons = QDialogButtonBox(Standard.Ok | Standard.Cancel)
-    buttons.accepted.connect(dialog.accept)
-    buttons.rejected.connect(dialog.reject)
-    form = QFormLayout(dialog)
-    form.addRow("&Number:", number)
-    form.addRow("&Type:", kind)
-    form.addRow(clash)
-    form.addRow(buttons)
 
     def check() -> None:
-        taken = declared.get(number.value())
-        clash.say(f"That is the number of {taken.name}." if taken else None)
-        buttons.button(Standard.Ok).setEnabled(taken is None)
+        if taken := declared.get(number.value()):
+            raise StudioError(f"That is the number of {taken.name}.")
 
-    number.valueChanged.connect(check)
-    number.setValue(max(used, default=0) + 1)
-    number.selectAll()
-    check()
-    accepted = dialog.exec()
-    dialog.deleteLater()
+    accepted = _ask(parent, "Add Field by Number", {"&Number:": number, "&Type:": kind}, check)
     held = message.type.undeclared_type(number.value())
     return Field(number.value(), kind.currentText(), message=held) if accepted else None
+
+
+def ask_for_reading(parent: QWidget, session: Session, node: Node) -> None:
+    """Names and types the field in every message at this place."""
+    field = node.field
+    name = QLineEdit("" if field.name.isdecimal() else field.name, placeholderText=f"field {field.number}")
+    kind = QComboBox()
+    current = (
+        field.message.name
+        if field.is_message and field.message.descriptor
+        else "packed " * field.packed + field.kind
+    )
+    kind.addItems(list(dict.fromkeys([*kinds_for(node), current])))
+    kind.setCurrentText(current)
+
+    def reading() -> Reading:
+        return parse_reading(node, kind.currentText(), name.text().strip(), node.revision.catalog)
+
+    if _ask(parent, f"Rename or Retype Field {field.number}", {"&Name:": name, "&Type:": kind}, reading):
+        session.reread(reading_key(node), reading())
+
+
+def _ask(parent: QWidget, title: str, inputs: dict[str, QWidget], check: Callable[[], object]) -> bool:
+    """Stays open, with the reason, for as long as `check` raises."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setMinimumWidth(340)
+    complaint = Label(meaning="error")
+    complaint.hide()
+    buttons = QDialogButtonBox(Standard.Ok | Standard.Cancel)
+    form = QFormLayout(dialog)
+    for label, widget in inputs.items():
+        form.addRow(label, widget)
+    form.addRow(complaint)
+    form.addRow(buttons)
+
+    def accept_if_valid() -> None:
+        try:
+            check()
+        except StudioError as error:
+            complaint.say(str(error))
+        else:
+            dialog.accept()
+
+    buttons.accepted.connect(accept_if_valid)
+    buttons.rejected.connect(dialog.reject)
+    accepted = dialog.exec()
+    dialog.deleteLater()
+    return bool(accepted)

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu
 
-from genc_studio import settings
 from genc_studio.document.document import ChangedOnDiskError, Document
 from genc_studio.errors import StudioError, explain
 from genc_studio.examples import Example, examples
 from genc_studio.schema.builtin import GENC_VALUE, builtin_type
 from genc_studio.schema.types import MessageType
-from genc_studio.ui import dialogs
+from genc_studio.ui import dialogs, file_choices
 from genc_studio.ui.actions import Action, Keys, Menu
 from genc_studio.ui.busy import wait_for
 from genc_studio.ui.dialogs import Button
+from genc_studio.ui.opening import Opener, note_recent, recent_files
 from genc_studio.ui.page import Page
 from genc_studio.ui.run.run_input import JSON, TEXT, RunInput
 from genc_studio.ui.schema_commands import SchemaCommands
@@ -26,17 +25,25 @@ from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import menu_text
 from genc_studio.ui.workspace import Workspace
 from genc_studio.wire.buffer import Buffer
+from genc_studio.wire.containers import PLAIN, TEXTUAL, container_by_ending
+from genc_studio.wire.wrappers import WRAPPERS
 
-_RECENT = 12
-
-
-def recent_files() -> list[Path]:
-    return [Path(str(name)) for name in settings.recall("recent", [])]
+_EXPORTS = {
+    "&Binary…": ".binpb",
+    "&Text Format…": ".txtpb",
+    "&JSON…": ".json",
+    "JSON &Lines…": ".jsonl",
+    "Length-&Delimited…": ".delimited",
+    "TF&Record…": ".tfrecord",
+    "Base&64…": ".b64",
+    "&Schema as .proto…": ".proto",
+}
 
 
 class FileCommands:
-    def __init__(self, workspace: Workspace, schemas: SchemaCommands) -> None:
+    def __init__(self, workspace: Workspace, opener: Opener, schemas: SchemaCommands) -> None:
         self._workspace = workspace
+        self._opener = opener
         self._schemas = schemas
         workspace.tabCloseRequested.connect(lambda number: self.close(workspace.pages[number]))
 
@@ -47,6 +54,7 @@ class FileCommands:
         return [
             Action("file.new", "&New Message…", self.new, Keys.New, "new"),
             Action("file.open", "&Open…", self.choose_and_open, Keys.Open, "open"),
+            Action("file.clipboard", "Open from Clip&board", self.open_clipboard, "Ctrl+Shift+V"),
             Action("file.recent", "Open &Recent", fill=self._fill_recent, enabled=recent_files),
             Action("file.examples", "Open &Example", fill=self._fill_examples),
             None,
@@ -58,7 +66,11 @@ class FileCommands:
                 "Ctrl+Shift+S",
                 enabled=has_page,
             ),
-            Action("file.reload", "Re&load", lambda: self.reload(self._page), enabled=self._current_path),
+            Action("file.export", "E&xport As", fill=self._fill_exports, enabled=has_page),
+            Action("file.compare", "Co&mpare With…", self._compare, enabled=has_page),
+            Action(
+                "file.reload", "Re&load", lambda: self._opener.reload(self._page), enabled=self._current_path
+            ),
             Action("file.close", "&Close", lambda: self.close(self._page), "Ctrl+W", enabled=has_page),
         ]
 
@@ -79,28 +91,44 @@ class FileCommands:
         for path in dialogs.files_to_open(self._workspace, "Open", near):
             self.open(path)
 
-    def open(self, path: Path, message_type: MessageType | None = None) -> Page | None:
-        """A .proto file or a folder is added as a schema instead."""
+    def open(
+        self, path: Path, message_type: MessageType | None = None, container: str | None = None
+    ) -> Page | None:
+        """A schema or a folder is added to the library instead."""
         path = path.absolute()
-        if path.is_dir() or path.suffix.lower() == ".proto":
+        if path.is_dir() or path.name.lower().endswith((".proto", "_pb2.py")):
             self._schemas.add_sources([path])
             return None
         for page in self._workspace.pages:
             if page.session.document.path and page.session.document.path.resolve() == path.resolve():
                 self._workspace.setCurrentWidget(page)
                 return page
-        try:
-            document = Document.open(path, self._workspace.catalog, message_type)
-            guess = None if message_type else self._schemas.detect_type(document)
-        except (StudioError, OSError) as error:
-            self._workspace.complain(explain(error))
-            return None
-        # Writing the settings waits for the disk, which the first rows should not.
-        QTimer.singleShot(200, self._workspace, partial(self._note_recent, path))
-        page = self._workspace.add(Session(document))
-        self._schemas.offer_types(page, guess)
-        page.tree.rows.source_changed.connect(partial(self._offer_reload, page))
-        return page
+        return self._opener.open(path, message_type, container)
+
+    def open_clipboard(self) -> None:
+        if text := QGuiApplication.clipboard().text().strip():
+            self._opener.open(Buffer.of(text.encode(errors="replace")))
+        else:
+            self._workspace.complain(
+                "The clipboard holds no text. Copy base64, hex, text format or JSON first."
+            )
+
+    def _compare(self) -> None:
+        page = self._page
+        if (path := dialogs.file_to_open(page, "Compare With", self._current_path())) and (
+            other := self.open(path)
+        ):
+            self.compare(other, page)
+
+    def compare(self, old: Page, new: Page) -> None:
+        self._workspace.setCurrentWidget(new)
+        new.show_view("Compare").compare_with(None if old is new else old.session)
+
+    def _fill_exports(self, menu: QMenu) -> None:
+        from genc_studio.ui.exporting import export
+
+        for title, ending in _EXPORTS.items():
+            menu.addAction(title, partial(export, self._page, self._page.session, ending))
 
     def open_example(self, example: Example) -> Page:
         """As a new document, so that saving never writes into the installation."""
@@ -118,7 +146,25 @@ class FileCommands:
     def save_as(self, page: Page) -> bool:
         session = page.session
         path = dialogs.file_to_save(page, "Save As", session.document.path or Path(session.name))
-        return path is not None and self._write(page, path)
+        if path is None:
+            return False
+        wrappers, form = container_by_ending(path)
+        own = session.document.container
+        # The name asks for another form if it says text for binary or the reverse, or other wrappers.
+        other_format = form is not None and form != own.format and (form != PLAIN or own.format in TEXTUAL)
+        other_wrappers = (form or wrappers) and wrappers != [
+            w.name for w in own.wrappers if w.name in WRAPPERS
+        ]
+        if path.name == session.name or not (other_format or other_wrappers):
+            return self._write(page, path)
+        from genc_studio.ui.exporting import export_to
+
+        converted = export_to(page, session, path)
+        if converted and self._opener.open(
+            path, session.document.type if session.document.type_name else None
+        ):
+            self._workspace.remove(page)
+        return converted
 
     def _write(self, page: Page, path: Path, *, overwrite: bool = False) -> bool:
         document = page.session.document
@@ -138,8 +184,9 @@ class FileCommands:
             page.banners.post("save", text, "error", {"Save As…": lambda: self.save_as(page)})
             return False
         page.banners.clear("save")
-        self._note_recent(path)
-        self._schemas.remember_type(document)
+        note_recent(path)
+        if document.type_name or document.revision.readings:
+            file_choices.remember_reading(document)
         page.session.status_changed.emit()
         return True
 
@@ -152,32 +199,8 @@ class FileCommands:
         return answer == Button.Discard or (answer == Button.Save and self.save(page))
 
     def close(self, page: Page) -> None:
-        if self._workspace.commit_edits() and self.may_discard(page):
+        if self._workspace.commit_edits() and self.may_discard(page) and page in self._workspace.pages:
             self._workspace.remove(page)
-
-    def reload(self, page: Page) -> None:
-        document = page.session.document
-        question = f"Read {page.session.name} again from the disk?"
-        if (
-            not document.modified
-            or dialogs.ask(page, question, "Your edits are lost.", Button.Cancel, Button.Discard)
-            == Button.Discard
-        ):
-            # The old tab goes only once the file has opened.
-            path, document.path = document.path, None
-            assert path is not None
-            if self.open(path, document.type if document.type.descriptor else None):
-                self._workspace.remove(page)
-            document.path = path
-
-    def _offer_reload(self, page: Page, reason: str) -> None:
-        if "source" not in page.banners.shown:
-            page.banners.post("source", reason, "error", {"Reload": lambda: self.reload(page)})
-
-    def _note_recent(self, path: Path) -> None:
-        others = [str(other) for other in recent_files() if other != path]
-        with contextlib.suppress(OSError):
-            settings.remember("recent", [str(path), *others][:_RECENT])
 
     def _fill_recent(self, menu: QMenu) -> None:
         for path in recent_files():

@@ -15,17 +15,31 @@ from genc_studio.ui import icons
 from genc_studio.ui.actions import Action, Actions
 from genc_studio.ui.edit_commands import EditCommands
 from genc_studio.ui.file_commands import FileCommands
+from genc_studio.ui.opening import Opener
 from genc_studio.ui.page import Page
 from genc_studio.ui.panes import Panes
 from genc_studio.ui.run.commands import RunCommands
 from genc_studio.ui.schema_commands import SchemaCommands
 from genc_studio.ui.status_bar import StatusBar
 from genc_studio.ui.transfer_commands import TransferCommands
+from genc_studio.ui.type_commands import TypeCommands
 from genc_studio.ui.welcome import Welcome
 from genc_studio.ui.widgets import column, holding, menu_text
 from genc_studio.ui.workspace import Workspace
 
-_TOOLBAR = ("file.open", "file.save", "", "edit.undo", "edit.redo", "edit.add", "", "run.start", "run.stop")
+_TOOLBAR = (
+    "file.open",
+    "file.save",
+    "",
+    "edit.undo",
+    "edit.redo",
+    "edit.add",
+    "go.find",
+    "",
+    "run.start",
+    "run.stop",
+)
+_READINGS = ("schema.record", "schema.decode", "schema.retype")
 _NOT_IN_CONTEXT_MENU = ("edit.undo", "edit.redo")
 
 
@@ -34,7 +48,9 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.workspace = workspace = Workspace(catalog)
         self.schemas = SchemaCommands(workspace)
-        self.files = FileCommands(workspace, self.schemas)
+        opener = Opener(workspace)
+        self.types = TypeCommands(workspace, opener, self.schemas)
+        self.files = FileCommands(workspace, opener, self.schemas)
         self.runs = RunCommands(workspace)
         self.panes = Panes(workspace)
         self.welcome = Welcome(self.files, self.schemas)
@@ -49,10 +65,11 @@ class MainWindow(QMainWindow):
         self.commands = Actions(self, workspace.commit_edits)
         self._add_menus()
         self._add_toolbar()
+        self.commands["go.find"].setIconText("Find")
         self.commands.tint()
         self.setWindowIcon(icons.icon("app", "accent"))
         self.setAcceptDrops(True)
-        self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize()))
+        self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize() * 0.94))
         workspace.page_added.connect(self._adopt)
         workspace.changed.connect(self._suit_document)
         workspace.selection_changed.connect(self.commands.refresh)
@@ -76,7 +93,23 @@ class MainWindow(QMainWindow):
             ],
         )
         add("&View", self.panes.menu())
-        add("&Schema", self.schemas.menu())
+        jumps = [
+            Action(
+                "go.path",
+                "&Go to Path…",
+                lambda: self._open_palette(None),
+                "Ctrl+G",
+                enabled=lambda: self.workspace.page,
+            ),
+            Action(
+                "go.palette",
+                "&Command Palette…",
+                lambda: self._open_palette(self.commands),
+                "Ctrl+Shift+P; Ctrl+P",
+            ),
+        ]
+        add("&Go", [*self.panes.search(), None, *jumps])
+        add("&Schema", [*self.types.menu(), None, *self.schemas.menu()])
         add("&Run", [*self.runs.menu(), None, *self.panes.call_steps()])
         add("&Help", [Action("help.about", "&About GenC Studio", self._about)])
 
@@ -96,6 +129,11 @@ class MainWindow(QMainWindow):
         toolbar.addWidget(gap)
         toolbar.addAction(self.commands["schema.type"])
 
+    def _open_palette(self, commands: Actions | None) -> None:
+        from genc_studio.ui.palette import Palette
+
+        Palette(self, commands, self.workspace.session)
+
     def _adopt(self, page: Page) -> None:
         page.tree.addActions(self.commands.for_tree)
         page.tree.customContextMenuRequested.connect(partial(self._pop_up_edits, page))
@@ -104,6 +142,8 @@ class MainWindow(QMainWindow):
         menu = QMenu(page)
         edit_menu = self.commands.menus["&Edit"].actions()[len(_NOT_IN_CONTEXT_MENU) :]
         menu.addActions([action for action in edit_menu if action.isEnabled()])
+        menu.addSeparator()
+        menu.addActions([self.commands[each] for each in _READINGS if self.commands[each].isEnabled()])
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(page.tree.viewport().mapToGlobal(point))
 
@@ -112,7 +152,7 @@ class MainWindow(QMainWindow):
         self._screens.setCurrentWidget(self.panes if session else self.welcome)
         mark = "*" if session and session.document.modified else ""
         self.setWindowTitle(f"{session.name}{mark} – GenC Studio" if session else "GenC Studio")
-        type_name = (session.document.type.name or "No schema") if session else "Type"
+        type_name = (session.document.type_name or "No schema") if session else "Type"
         self.commands["schema.type"].setIconText(menu_text(type_name))
         self.commands.refresh()
 

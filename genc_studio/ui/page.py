@@ -1,13 +1,25 @@
-"""One tab: a document's banners above its tree."""
+"""One tab: a document's banners above its views."""
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QWidget
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from genc_studio.ui.banners import Banners
 from genc_studio.ui.session import Session
 from genc_studio.ui.tree.view import DocumentTree
-from genc_studio.ui.widgets import column
+from genc_studio.ui.widgets import Deferred, column
+
+# Each is the class NameView in views/name_view.py.
+VIEWS = ("Table", "Text", "Sizes", "Compare")
+TREE = "Tree"
+
+
+def _make_view(name: str, session: Session) -> Any:
+    return getattr(import_module(f"genc_studio.ui.views.{name.lower()}_view"), f"{name}View")(session)
 
 
 class Page(QWidget):
@@ -17,13 +29,41 @@ class Page(QWidget):
         self.session = session
         self.banners = Banners()
         self.tree = DocumentTree(session)
-        layout = column(self.banners, self.tree)
+        self._views: dict[str, Deferred[Any]] = {
+            name: Deferred(partial(_make_view, name, session)) for name in VIEWS
+        }
+        self._switch = QTabBar(documentMode=True, expanding=False)
+        self._stack = QStackedWidget()
+        for name, view in {TREE: self.tree, **self._views}.items():
+            self._switch.addTab(name)
+            self._stack.addWidget(view)
+        self._switch.currentChanged.connect(self._switch_to)
+        layout = column(self.banners, self._switch, self._stack)
         layout.setSpacing(0)
-        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.tree)
         session.refused.connect(self._explain_refusal)
         session.changed.connect(self._drop_refusal)
+
+    def show_view(self, name: str) -> Any:
+        self._switch.setCurrentIndex((TREE, *VIEWS).index(name))
+        self.setFocus()
+        return self._views[name].content if name in self._views else self.tree
+
+    def commit_edits(self) -> bool:
+        return self.tree.editors.commit() and all(
+            view.built.commit() for view in self._views.values() if view.built
+        )
+
+    def _switch_to(self, number: int) -> None:
+        if number != self._stack.currentIndex():
+            if self.commit_edits():
+                self._stack.setCurrentIndex(number)
+                self.setFocusProxy(self._stack.currentWidget() or self.tree)
+                self.setFocus()
+            else:
+                self._switch.setCurrentIndex(self._stack.currentIndex())
 
     def _explain_refusal(self, reason: str) -> None:
         self.banners.post("refused", reason, "error")

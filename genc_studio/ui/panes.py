@@ -5,20 +5,23 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
 
 from genc_studio import settings
-from genc_studio.ui import theme
+from genc_studio.ui import icons, theme
 from genc_studio.ui.actions import Action, Menu
 from genc_studio.ui.hex_view import HexView
 from genc_studio.ui.inspector.pane import Inspector
-from genc_studio.ui.page import Page
+from genc_studio.ui.page import TREE, VIEWS, Page
 from genc_studio.ui.tree.view import DocumentTree
 from genc_studio.ui.widgets import Deferred
 from genc_studio.ui.workspace import Workspace
 
 if TYPE_CHECKING:
+    from genc_studio.ui.find_pane import FindPane
+    from genc_studio.ui.problems_pane import ProblemsPane
     from genc_studio.ui.run.panel import RunPanel
 
 
@@ -32,6 +35,10 @@ class Panes(QSplitter):
         self.bottom = QTabWidget(documentMode=True)
         self.bottom.addTab(self.run_panel, "Run")
         self.bottom.addTab(self.hex_view, "Bytes")
+        self.finder = Deferred(self._make_finder)
+        self.problems = Deferred(self._make_problems)
+        self.bottom.addTab(self.problems, "Problems")
+        self.bottom.addTab(self.finder, "Find")
         self._stack = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._stack.addWidget(workspace)
         self._stack.addWidget(self.bottom)
@@ -47,6 +54,51 @@ class Panes(QSplitter):
         from genc_studio.ui.run.panel import RunPanel
 
         return RunPanel(self._workspace)
+
+    def _make_finder(self) -> FindPane:
+        from genc_studio.ui.find_pane import FindPane
+
+        return FindPane(self._workspace)
+
+    def _make_problems(self) -> ProblemsPane:
+        from genc_studio.ui.problems_pane import ProblemsPane
+
+        pane = ProblemsPane(self._workspace)
+        pane.counted.connect(self._count_problems)
+        return pane
+
+    def _count_problems(self, count: int) -> None:
+        number = self.bottom.indexOf(self.problems)
+        self.bottom.setTabText(number, f"Problems ({count:,})" if count else "Problems")
+        self.bottom.setTabIcon(number, icons.icon("warning", "error") if count else QIcon())
+
+    def search(self) -> Menu:
+        def has_page() -> Page | None:
+            return self._workspace.page
+
+        def step(by: int) -> None:
+            self.finder.content.matches.step(by)
+
+        return [
+            Action("go.find", "&Find and Replace", self._find, "Ctrl+F; Ctrl+H", "find", has_page),
+            Action("go.next", "&Next Match", partial(step, 1), "F3", enabled=has_page),
+            Action("go.previous", "&Previous Match", partial(step, -1), "Shift+F3", enabled=has_page),
+            Action(
+                "go.problems",
+                "Pro&blems",
+                partial(self.bring_up, self.problems),
+                "Ctrl+Shift+M",
+                enabled=has_page,
+            ),
+        ]
+
+    def _find(self) -> None:
+        self.bring_up(self.finder)
+        self.finder.content.text.selectAll()
+
+    def _show_view(self, name: str) -> None:
+        if page := self._workspace.page:
+            page.show_view(name)
 
     def menu(self) -> Menu:
         def tree() -> DocumentTree | None:
@@ -73,18 +125,26 @@ class Panes(QSplitter):
                 checked=lambda: (t := tree()) and t.show_unset,
             ),
             None,
-            Action(
-                "view.tree", "Go to &Tree", lambda: (t := tree()) and t.setFocus(), "Ctrl+1", enabled=tree
+            *(
+                Action(
+                    f"view.{name.lower()}",
+                    name,
+                    partial(self._show_view, name),
+                    f"Ctrl+{number}",
+                    enabled=tree,
+                )
+                for number, name in enumerate((TREE, *VIEWS), 1)
             ),
+            None,
             Action(
                 "view.run",
                 "Go to Run &Input",
                 partial(self.bring_up, self.run_panel),
-                "Ctrl+2",
+                "Ctrl+L",
                 enabled=is_computation,
             ),
             Action(
-                "view.bytes", "Go to &Bytes", partial(self.bring_up, self.hex_view), "Ctrl+3", enabled=tree
+                "view.bytes", "Go to &Bytes", partial(self.bring_up, self.hex_view), "Ctrl+B", enabled=tree
             ),
             None,
             self._toggle("view.inspector", "I&nspector", self.inspector),
@@ -133,6 +193,8 @@ class Panes(QSplitter):
             self.bottom.setCurrentWidget(self.run_panel if runnable else self.hex_view)
 
     def _adopt(self, page: Page) -> None:
+        # Looking for problems waits until the first rows are on screen.
+        QTimer.singleShot(250, self, lambda: self.problems.content)
         page.tree.editors.needs_room.connect(self._edit_elsewhere)
 
     def _edit_elsewhere(self) -> None:

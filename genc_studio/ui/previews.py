@@ -15,6 +15,7 @@ from genc_studio.document.nodes import (
     ScalarNode,
     UnsetNode,
 )
+from genc_studio.errors import StudioError
 from genc_studio.schema.types import Field
 
 _LENGTH = 200
@@ -57,13 +58,33 @@ def preview(node: Node, *, nested: bool = False) -> str:
             listed if nested or len(first) == len(node) else f"{words.count(len(node), 'element')}  {listed}"
         )
     assert isinstance(node, MessageNode)
+    if readable := _well_known(node):
+        return readable
     if nested:
         return "{…}" if any(span.length for span in node.spans) else "{}"
     live = [child for child in node.children_so_far()[:8] if not child.overridden]
     return "{" + ", ".join(f"{child.field.name}: {preview(child, nested=True)}" for child in live) + "}"
 
 
+def _well_known(node: MessageNode) -> str | None:
+    """A time, a duration, a Struct or a wrapper, as JSON writes it."""
+    if not node.type.name.startswith("google.protobuf.") or node.body.size > 5000:
+        return None
+    from genc_studio.document.text.print_json import SPECIAL_TYPES, json_line
+    from genc_studio.document.walk import Report
+
+    try:
+        text = (
+            json_line(node, Report()) if node.type.name in SPECIAL_TYPES and node.field.is_message else None
+        )
+    except StudioError:
+        return None
+    return text and one_line(text.strip('"') if node.type.short_name in ("Timestamp", "Duration") else text)
+
+
 def _nouns(node: ListNode) -> tuple[str, str]:
+    if node.field.declared and not node.field.descriptor:
+        return "record", "records"
     return ("entry", "entries") if node.field.is_map else ("element", "elements")
 
 
@@ -72,7 +93,13 @@ def _scalar(node: ScalarNode) -> str:
     if node.field.kind == "string" and length > 4 * _LENGTH:
         return quoted(node.head(4 * _LENGTH + 4).decode(errors="replace"))
     if node.field.kind == "bytes" and length > _SHOWN_BYTES:
-        return f"{words.size(length)}  {node.head(_SHOWN_BYTES).hex(' ')} …"
+        head = node.head(_LENGTH)
+        if head.isascii() and head.decode().isprintable():
+            return "b" + quoted(node.head(_LENGTH + 1).decode(errors="replace"))
+        return f"{words.size(length)}  {head[:_SHOWN_BYTES].hex(' ')} …"
+    if node.field.guessed and node.field.kind.startswith("fixed"):
+        as_float = Field(1, "float" if node.field.kind == "fixed32" else "double")
+        return f"{_plain(node.field, node.value)} or {_plain(as_float, scalars.decode(as_float.kind, node.head(8)))}"
     return _plain(node.field, node.value)
 
 

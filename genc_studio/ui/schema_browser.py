@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import html
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt
 from PySide6.QtGui import QKeyEvent
@@ -20,14 +19,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from genc_studio.document.document import Document
 from genc_studio.schema.builtin import GENC_VALUE
+from genc_studio.schema.guess import Guess
 from genc_studio.schema.types import DeclaredType, MessageType
 from genc_studio.ui import icons, theme
+from genc_studio.ui.schema_commands import SchemaCommands, source_name
 from genc_studio.ui.widgets import Label, button, column, holding, row, tooltip
-
-if TYPE_CHECKING:
-    from genc_studio.ui.schema_commands import SchemaCommands
 
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
@@ -39,13 +36,13 @@ class SchemaBrowser(QDialog):
         schemas: SchemaCommands,
         title: str,
         verb: str | None,
-        document: Document | None,
+        guess: Callable[[], Guess] | None,
     ) -> None:
-        """With a `verb`, the dialog picks a type. With a `document`, those that fit it come first."""
+        """With a `verb`, the dialog picks a type. With a `guess`, its candidates come first."""
         super().__init__(parent)
         self.chosen: MessageType | None = None
         self._schemas = schemas
-        self._document = document
+        self._guess = guess
         self._fits: dict[DeclaredType, float] = {}
         self._listed: list[DeclaredType] = []
         self.setWindowTitle(title)
@@ -84,7 +81,7 @@ class SchemaBrowser(QDialog):
             button("Add &File…", self._schemas.choose_files),
             button("Add F&older…", self._schemas.choose_folder),
         )
-        buttons = row(*adders, self._remove, None)
+        buttons = row(*adders, button("Add &Server…", self._schemas.choose_server), self._remove, None)
         if verb:
             buttons.addWidget(button("&No Schema", lambda: self._finish(MessageType())))
             buttons.addWidget(self._accept)
@@ -102,13 +99,13 @@ class SchemaBrowser(QDialog):
 
     def _list_sources(self) -> None:
         catalog = self._schemas.catalog
-        candidates = self._document.guess_type().candidates if self._document else []
+        candidates = self._guess().candidates if self._guess else []
         self._fits = {candidate.type: candidate.fit for candidate in candidates}
         self.sources.setCurrentRow(-1)
         self.sources.clear()
         self.sources.addItem("All, with the built-in ones")
         for location in catalog.locations:
-            item = QListWidgetItem(Path(location).name)
+            item = QListWidgetItem(source_name(location))
             item.setToolTip(tooltip(location))
             if catalog.source(location).problems:
                 item.setIcon(icons.icon("warning", "error"))

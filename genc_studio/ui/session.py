@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -13,9 +13,11 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from genc_studio.document.anchors import Anchor, anchor_of, find_again
 from genc_studio.document.document import Document
 from genc_studio.document.nodes import Node, node_at
+from genc_studio.document.revision import Reading, Readings
 from genc_studio.errors import StudioError
 from genc_studio.schema.builtin import GENC_VALUE
 from genc_studio.schema.types import MessageType
+from genc_studio.ui import file_choices
 from genc_studio.ui.run.run_input import RunInput
 from genc_studio.wire.buffer import Splice
 from genc_studio.wire.changes import Change, to_splices
@@ -44,6 +46,8 @@ class Session(QObject):
         self.selected: Node = document.root
         self.run_input = RunInput()
         self.results: RunResults | None = None
+        # The other open documents.
+        self.neighbours: Callable[[], list[Session]] = list
         self._name = name
         self._being_copied: set[FileSource] = set()
 
@@ -53,7 +57,7 @@ class Session(QObject):
 
     @property
     def is_computation(self) -> bool:
-        return self.document.type.name == GENC_VALUE
+        return self.document.type.name == GENC_VALUE and self.document.layout is None
 
     @property
     def results_are_stale(self) -> bool:
@@ -67,9 +71,15 @@ class Session(QObject):
         if self.results and error and error.offset is not None:
             self.select(self.results.node_for(self.document.root, error.offset))
 
-    def read_as(self, message_type: MessageType | None) -> None:
-        self.document.read_as(message_type)
+    def read_as(
+        self, message_type: MessageType | None, exceptions: Mapping[int, MessageType] | None = None
+    ) -> None:
+        self.document.read_as(message_type, exceptions)
         self._refresh(anchor_of(self.selected))
+
+    def reread(self, key: tuple[str, int], reading: Reading) -> None:
+        """Names or types a field everywhere, as one undo step."""
+        self.undo_stack.push(_Reread(self, {**self.document.revision.readings, key: reading}))
 
     def edit(self, label: str, changes: Sequence[Change], *, select_new: bool = False) -> None:
         """One undo step. With `select_new`, the selection moves to what was inserted."""
@@ -107,6 +117,23 @@ class Session(QObject):
         for source in self.document.shared_sources() - self._being_copied:
             self._being_copied.add(source)
             threading.Thread(target=copy, args=(source,), daemon=True).start()
+
+
+class _Reread(QUndoCommand):
+    def __init__(self, session: Session, readings: Readings) -> None:
+        super().__init__("Retype")
+        self._session = session
+        self._readings = readings
+
+    def redo(self) -> None:
+        document = self._session.document
+        readings, self._readings = self._readings, document.revision.readings
+        document.read_with(readings)
+        file_choices.remember_reading(document)
+        self._session._refresh(anchor_of(self._session.selected))
+
+    def undo(self) -> None:
+        self.redo()
 
 
 class _Edit(QUndoCommand):

@@ -10,6 +10,7 @@ from genc_studio.document.paths import path_of
 from genc_studio.ui.previews import one_line
 from genc_studio.ui.widgets import Label
 from genc_studio.ui.workspace import Workspace
+from genc_studio.wire.containers import PLAIN
 
 
 class StatusBar(QStatusBar):
@@ -36,7 +37,10 @@ class StatusBar(QStatusBar):
         self.path.setText(
             self.fontMetrics().elidedText(path, Qt.TextElideMode.ElideLeft, max(self.path.width() - 12, 300))
         )
-        parts = [f"file of {words.size(session.document.buffer.size)}"]
+        container = session.document.container.name
+        parts = [
+            f"{'plain protobuf' if container == PLAIN else container}, {words.size(session.document.buffer.size)}"
+        ]
         if node.parent is not None and (extent := node.extent):
             parts.insert(0, f"offset {extent[0]:#x}, {words.size(extent[1] - extent[0])}")
         self.place.setText("   ·   ".join(parts))

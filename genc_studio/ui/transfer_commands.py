@@ -39,7 +39,7 @@ def _size(node: Node) -> int:
 
 
 def _value_text(node: Node) -> str:
-    from genc_studio.document.print_text import print_value
+    from genc_studio.document.text.print_text import print_value
     from genc_studio.document.walk import Report
 
     return "".join(print_value(node, Report())).removesuffix("\n")

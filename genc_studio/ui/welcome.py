@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from genc_studio.examples import examples
 from genc_studio.ui import icons, theme
-from genc_studio.ui.file_commands import FileCommands, recent_files
+from genc_studio.ui.file_commands import FileCommands
+from genc_studio.ui.opening import recent_files
 from genc_studio.ui.schema_commands import SchemaCommands
 from genc_studio.ui.widgets import Label, column, holding, row
 
@@ -72,7 +73,13 @@ class Welcome(QWidget):
             Card(
                 "open", "Open a File…", "Any protobuf file. Or drop it on this window.", files.choose_and_open
             ),
-            Card("schema", "Add a Schema…", "A .proto file or a descriptor set.", self._schemas.choose_files),
+            Card(
+                "schema",
+                "Add a Schema…",
+                "A .proto file, a _pb2.py file or a descriptor set.",
+                self._schemas.choose_files,
+            ),
+            Card("paste", "Open from Clipboard", "Base64, hex, text format or JSON.", files.open_clipboard),
             Card("new", "New Message…", "An empty message of any type.", files.new),
         ]
         recent = [Card("open", p.name, str(p.parent), partial(files.open, p)) for p in recent_files()[:3]]

@@ -54,14 +54,13 @@ class Workspace(QTabWidget):
 
     def commit_edits(self) -> bool:
         """Makes the document what is on screen. False if an editor holds bad input."""
-        return (self.page is None or self.page.tree.editors.commit()) and all(
-            commit() for commit in self.committers
-        )
+        return (self.page is None or self.page.commit_edits()) and all(commit() for commit in self.committers)
 
     def add(self, session: Session) -> Page:
         self.commit_edits()
         self.banners.clear("error")
         page = Page(session)
+        session.neighbours = lambda: [other.session for other in self.pages if other is not page]
         for source, signal in (
             (session.changed, self.changed),
             (session.status_changed, self.changed),

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from genc_studio.wire.buffer import Buffer, Splice
-from genc_studio.wire.span import Damage, Span, read_span
+from genc_studio.wire.span import Damage, Span, frame, read_span
 
 BLOCK_SIZE = 64 << 10
 
@@ -40,6 +40,9 @@ class Block:
 
 class Layout:
     """How the items of a body follow one another. This one is the fields of a message."""
+
+    def frame(self, tag: int, body: Buffer) -> Buffer:
+        return frame(tag, body)
 
     def read_span(self, buffer: Buffer, start: int, parent: Span) -> Span:
         return read_span(buffer, start, parent)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from operator import sub
 from time import perf_counter
 
 from genc_studio.wire.blocks import BLOCK_SIZE, FIELDS, Block, BlockCache, Layout
@@ -12,6 +14,7 @@ from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.span import Damage, Span
 
 NO_DEADLINE = math.inf
+_unique = itertools.count()
 
 
 class Index:
@@ -125,6 +128,30 @@ class Occurrences(Sequence[Span]):
         start, block, _ = self._blocks[number]
         offsets = block.offsets_of(self._tags)
         return self._ends[number] - len(offsets) + bisect_right(offsets, offset - 1 - start)
+
+    @property
+    def size(self) -> int:
+        """Of them all, with tags and lengths."""
+        return sum(sum(sizes) for _, _, _, sizes in self._by_block())
+
+    def fingerprints(self, largest: int) -> list[int]:
+        """A hash of each one's bytes. Of those larger than `largest`, it is different every time."""
+        prints: list[int] = []
+        for buffer, start, offsets, sizes in self._by_block():
+            data = buffer.read(start, start + offsets[-1] + min(sizes[-1], largest))
+            prints += [
+                hash(data[offset : offset + size]) for offset, size in zip(offsets, sizes, strict=True)
+            ]
+            if sizes[-1] > largest:
+                prints[-1] = next(_unique)
+        return prints
+
+    def _by_block(self) -> Iterator[tuple[Buffer, int, Sequence[int], list[int]]]:
+        for start, block, index in self._blocks:
+            sizes = list(map(sub, [*block.offsets[1:], block.size], block.offsets))
+            if block.tags:
+                sizes = [size for tag, size in zip(block.tags, sizes, strict=True) if tag in self._tags]
+            yield index.buffer, start, block.offsets_of(self._tags), sizes
 
     def batches(self, largest: int) -> Iterator[tuple[range, bytes | None]]:
         """The same fields a block at a time, for bulk work: their positions, and their bytes if few enough."""

@@ -25,8 +25,8 @@ LONGEST_HEADER = 20
 class Damage(Exception):
     """The bytes from `offset` on cannot be read as a field."""
 
-    def __init__(self, offset: int, reason: str) -> None:
-        super().__init__(f"The field at offset {offset} {reason}.")
+    def __init__(self, offset: int, reason: str, noun: str = "field") -> None:
+        super().__init__(f"The {noun} at offset {offset} {reason}.")
         self.offset = offset
 
 
@@ -64,6 +64,10 @@ class Span:
     def sibling(self, body: Buffer) -> Buffer:
         """Another item of this kind, with its tag and length."""
         return frame(self.tag, body) if self.tag else body
+
+    def flaw(self, buffer: Buffer) -> str | None:
+        """What is wrong with the framing, such as a checksum, apart from bytes that are missing."""
+        return None
 
     def reframe(self, buffer: Buffer, growth: int, new_body: Callable[[], Buffer]) -> list[Splice]:
         """What must change around the body when it is edited and grows by `growth` bytes."""

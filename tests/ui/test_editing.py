@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QAbstractItemModelTester, QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QMessageBox
 
-from genc_studio.ui.file_commands import recent_files
+from genc_studio.ui.opening import recent_files
 from genc_studio.ui.system_check import missing_library_advice
 from genc_studio.wire import source
 from genc_studio.wire.varint import encode_field

@@ -41,7 +41,7 @@ def test_the_prompt_chain_streams_an_answer_and_an_insult_is_flagged(models, use
     assert model[2] == "ok 0.00"
     assert len(seen) > 5
 
-    user.press("Down", "Ctrl+2", "Ctrl+A")
+    user.press("Down", "Ctrl+L", "Ctrl+A")
     user.type("You are a stupid idiot.")
     user.run()
     assert user.cell("Safety") == "filtered: toxic 0.99"

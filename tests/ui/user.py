@@ -107,10 +107,12 @@ class User:
         return found
 
     def banner(self, topic):
-        return self.page.banners.shown.get(topic) or self.window.workspace.banners.shown.get(topic)
+        return (self.page and self.page.banners.shown.get(topic)) or self.window.workspace.banners.shown.get(
+            topic
+        )
 
     def wait_until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
 
     def run(self):
         self.press("F5")

@@ -17,6 +17,7 @@ from genc_studio.ui.workspace import Workspace
 if TYPE_CHECKING:
     from genc_studio.ui.inspector.call_section import CallSection
     from genc_studio.ui.inspector.content_section import ContentSection
+    from genc_studio.ui.inspector.readings_section import ReadingsSection
 
 _OVERRIDDEN = "Protobuf ignores this occurrence: a later one is in force."
 
@@ -31,9 +32,10 @@ class Inspector(QScrollArea):
         self.problem = Label(meaning="error")
         self.content = Deferred(_content_section)
         self.calls = Deferred(_call_section)
-        self.content.hide()
-        self.calls.hide()
-        parts = (self.title, self.facts, self.comment, self.problem, self.content, self.calls)
+        self.readings = Deferred(_readings_section)
+        for section in (self.content, self.readings, self.calls):
+            section.hide()
+        parts = (self.title, self.facts, self.comment, self.problem, self.content, self.readings, self.calls)
         self.setWidget(holding(column(*parts, None, margin=10)))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -57,6 +59,12 @@ class Inspector(QScrollArea):
             item.problem or (_OVERRIDDEN if item.overridden else None), "error" if item.problem else "dim"
         )
         self._show_content(page.session, node)
+        undeclared = (
+            node.parent is not None and bool(node.spans and node.field.number) and not node.field.declared
+        )
+        if undeclared:
+            self.readings.content.show_node(page.session, node)
+        self.readings.setVisible(undeclared)
         self._show_results()
 
     def _commit(self) -> bool:
@@ -88,6 +96,12 @@ def _content_section() -> ContentSection:
     from genc_studio.ui.inspector.content_section import ContentSection
 
     return ContentSection()
+
+
+def _readings_section() -> ReadingsSection:
+    from genc_studio.ui.inspector.readings_section import ReadingsSection
+
+    return ReadingsSection()
 
 
 def _call_section() -> CallSection:

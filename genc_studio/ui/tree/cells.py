@@ -25,10 +25,15 @@ _TEXT, _ICON, _TOOLTIP, _FONT, _ALIGNMENT, _COLOUR = (
     Qt.ItemDataRole.TextAlignmentRole.value,
     Qt.ItemDataRole.ForegroundRole.value,
 )
+# Text that is still arriving is cut off at its start, not its end.
+STREAMING_ROLE = Qt.ItemDataRole.UserRole.value
 
 
 def edited_node(item: Item, column: int) -> Node | None:
-    node = item.name_node if column == FIELD else item.value_node if column == VALUE else None
+    return if_editable(item.name_node if column == FIELD else item.value_node if column == VALUE else None)
+
+
+def if_editable(node: Node | None) -> Node | None:
     if isinstance(node, UnsetNode):
         return None if node.field.is_message or node.field.repeated else node
     return node if isinstance(node, ScalarNode) else None
@@ -37,6 +42,8 @@ def edited_node(item: Item, column: int) -> Node | None:
 def cell(session: Session, item: Item, column: int, role: int) -> Any:
     if role == _ALIGNMENT:
         return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter if column == TIME else None
+    if role == STREAMING_ROLE:
+        return column == RESULT and _run_look(session, item, column).icon == "running"
     if role == _FONT:
         return _font(session, item, column)
     if role not in (_TEXT, _ICON, _COLOUR, _TOOLTIP):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
@@ -13,8 +13,8 @@ from genc_studio.document.nodes import Node, ScalarNode, UnsetNode
 from genc_studio.errors import StudioError
 from genc_studio.ui import theme
 from genc_studio.ui.session import Session
-from genc_studio.ui.tree.cells import RESULT, edited_node
-from genc_studio.ui.tree.model import Index, TreeModel
+from genc_studio.ui.tree.cells import STREAMING_ROLE
+from genc_studio.ui.tree.model import Index
 from genc_studio.ui.widgets import Label
 from genc_studio.wire.changes import Change
 
@@ -56,10 +56,10 @@ class CellEditors(QStyledItemDelegate):
     # The value is too long for a cell, or has several lines.
     needs_room = Signal()
 
-    def __init__(self, session: Session, model: TreeModel, viewport: QWidget) -> None:
+    def __init__(self, session: Session, node_at: Callable[[Index], Node | None], viewport: QWidget) -> None:
         super().__init__(viewport)
         self._session = session
-        self._model = model
+        self._node_at = node_at
         self._editor: QLineEdit | QComboBox | None = None
         self._index = QPersistentModelIndex()
         self.complaint = _Complaint()
@@ -70,16 +70,11 @@ class CellEditors(QStyledItemDelegate):
         super().initStyleOption(option, index)
         # A selected row keeps its colours, which carry meaning.
         option.palette.setBrush(theme.Role.HighlightedText, option.palette.text())
-        if index.column() == RESULT and self._is_streaming(index):
+        if index.data(STREAMING_ROLE):
             option.textElideMode = Qt.TextElideMode.ElideLeft
 
-    def _is_streaming(self, index: Index) -> bool:
-        results = self._session.results
-        node = results.of(self._model.item(index).run_node) if results and results.active else None
-        return node is not None and bool(node.shown.streamed)
-
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        node = edited_node(self._model.item(index), index.column())
+        node = self._node_at(index)
         assert isinstance(node, ScalarNode | UnsetNode)
         too_long = bool(node.spans) and node.spans[0].length > _LONGEST_INLINE
         if too_long or not (text := _initial_text(node)).isprintable():
@@ -144,11 +139,7 @@ class CellEditors(QStyledItemDelegate):
 
     def _apply(self) -> str | None:
         editor = self._editor
-        node = (
-            edited_node(self._model.item(self._index), self._index.column())
-            if self._index.isValid()
-            else None
-        )
+        node = self._node_at(self._index) if self._index.isValid() else None
         if editor is None or not isinstance(node, ScalarNode | UnsetNode):
             return None
         text = editor.currentText() if isinstance(editor, QComboBox) else editor.text()

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from genc_studio.document.nodes import EntryNode, FaultNode, ListNode, MessageNode, Node, RootNode, UnsetNode
 from genc_studio.document.paths import key_text
+from genc_studio.document.streams import StreamField
 from genc_studio.ui.previews import one_line, preview
 
 # Qt lays out every row of an expanded parent, so longer lists are folded into ranges.
@@ -78,7 +79,9 @@ class FieldItem(Item):
                 node.key_node,
                 node.value_node,
             )
-        self.opens_expanded = isinstance(node, RootNode)
+        self.opens_expanded = isinstance(node, RootNode) or (
+            isinstance(node, ListNode) and isinstance(node.field, StreamField)
+        )
 
     @cached_property
     def type_name(self) -> str:  # type: ignore[override]

@@ -26,7 +26,9 @@ class DocumentTree(QTreeView):
         self._following = False
         self._outline = (session.document.type, self.shows_program)
         self.rows = TreeModel(session, self._root_item)
-        self.editors = CellEditors(session, self.rows, self.viewport())
+        self.editors = CellEditors(
+            session, lambda index: edited_node(self.rows.item(index), index.column()), self.viewport()
+        )
         self.setModel(self.rows)
         self._widths = ColumnWidths(self)
         self.setItemDelegate(self.editors)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from json.encoder import encode_basestring as quote
 from typing import Any, NamedTuple
@@ -52,6 +53,9 @@ class _Nested(NamedTuple):
 def print_json(node: Node, report: Report) -> Iterator[str]:
     """Without a schema, fields are keyed by their numbers."""
     printer = _Printer(node.revision, report)
+    if isinstance(node, RootNode) and (records := node.records) is not None:
+        report.check_stream(node)
+        node = records
     content = printer.content_of(node)
     if isinstance(node, ListNode):
         start = printer.collection(node.field, content, "\n")
@@ -73,7 +77,7 @@ class _Printer:
         if field.is_message:
             return _Nested(field.message, content, margin)
         if field not in self._writers:
-            if field.guessed:
+            if not field.descriptor:
                 return scalar_writer(field)(content)
             self._writers[field] = scalar_writer(field)
         return self._writers[field](content)
@@ -118,8 +122,8 @@ class _Printer:
         else:
             elements = (("", each) for each in elements)
         for key, each in elements:
-            # Elements of an undeclared field may each be of their own kind.
-            own, each = (each.field, self.content_of(each)) if field.guessed else (field, each)
+            # Records, and the elements of an undeclared field, may each be of their own kind.
+            own, each = (each.field, self.content_of(each)) if not field.descriptor else (field, each)
             written = self.value(own, each, inner)
             if isinstance(written, str):
                 yield lead + key + written
@@ -130,12 +134,10 @@ class _Printer:
         yield margin + closer if lead[0] == "," else opener + closer
 
     def _key(self, field: Field) -> str:
-        descriptor = field.descriptor
-        if not descriptor:
-            return f"{quote(field.name)}: "
+        if not field.descriptor:
+            return f"{json_key(field)}: "
         if field not in self._keys:
-            name = f"[{descriptor.full_name}]" if descriptor.is_extension else descriptor.json_name
-            self._keys[field] = f"{quote(name)}: "
+            self._keys[field] = f"{json_key(field)}: "
         return self._keys[field]
 
     def _members(self, holder: MessageType, content: MessageNode | Message) -> Iterable[tuple[Field, Any]]:
@@ -175,13 +177,14 @@ class _Printer:
             entries = (node.entry(position) for position in range(len(node)))
             return ((e.key, self.content_of(e.value_node)) for e in entries if not e.overridden)
         if isinstance(node, ListNode):
-            return iter(node) if node.field.guessed else self._elements(node)
+            return self._elements(node) if node.field.descriptor else iter(node)
         if not node.field.is_message:
             return node.body.read() if isinstance(node, MessageNode) else getattr(node, "value", b"")
         return node if node.spans else self._detached(node.field.message, b"")
 
     def _elements(self, node: ListNode) -> Iterator[Any]:
         for positions, parsed in node.parsed_batches():
+            self._report.reached(node, positions.start)
             if parsed is not None:
                 yield from (each for _, held in parsed.ListFields() for each in held)
                 continue
@@ -224,6 +227,17 @@ class _Printer:
         except (DecodeError, ValueError, json_format.Error) as error:
             raise StudioError(f"A {message_type.name} cannot be written as JSON: {error}") from None
         return json.dumps(plain, indent=2, ensure_ascii=False).replace("\n", margin)
+
+
+def json_key(field: Field) -> str:
+    descriptor = field.descriptor
+    if not descriptor:
+        return quote(field.name)
+    return quote(f"[{descriptor.full_name}]" if descriptor.is_extension else descriptor.json_name)
+
+
+def json_line(node: Node, report: Report) -> str:
+    return re.sub(r"\n *", "", "".join(print_json(node, report)))
 
 
 def scalar_writer(field: Field) -> Callable[[Any], str]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from google.protobuf import text_encoding
@@ -15,12 +16,16 @@ from genc_studio.document.nodes import (
     ListNode,
     MessageNode,
     Node,
+    RootNode,
     ScalarNode,
     UnsetNode,
 )
 from genc_studio.document.scalars import Scalar
+from genc_studio.document.streams import StreamField
 from genc_studio.document.walk import Report, unfold
 from genc_studio.schema.types import Field, MessageType
+
+_LONGEST_INLINE = 2000
 
 
 class _Nested(NamedTuple):
@@ -28,11 +33,39 @@ class _Nested(NamedTuple):
     margin: str
 
 
-def print_text(node: Node, report: Report) -> Iterator[str]:
-    """The fields of a message, or one field with its name."""
-    printer = _Printer(report, commented=_has_schema(node))
-    start = printer.fields(node, "") if isinstance(node, MessageNode) else printer.field(_Nested(node, ""))
+def print_text(node: Node, report: Report, *, editable: bool = False) -> Iterator[str]:
+    """The fields of a message, or one field with its name.
+
+    With `editable`, unknown fields are written by number instead, which only Studio reads back.
+    """
+    printer = _Printer(report, editable=editable)
+    if isinstance(node, RootNode) and node.records is not None:
+        start = printer.stream(node.children)
+    elif isinstance(node, ListNode) and isinstance(node.field, StreamField):
+        start = printer.stream([node])
+    else:
+        start = (
+            printer.fields(node, "") if isinstance(node, MessageNode) else printer.field(_Nested(node, ""))
+        )
     return unfold(start, printer.field)
+
+
+def print_inline(node: Node) -> str:
+    """A value on one line, cut off if it is long."""
+    if isinstance(node, ScalarNode | UnsetNode) and not node.field.is_message:
+        value = node.value
+        cut = isinstance(value, str | bytes) and len(value) > _LONGEST_INLINE
+        return (
+            literal(node.field, value[:_LONGEST_INLINE] if isinstance(value, str | bytes) else value)
+            + "…" * cut
+        )
+    text = ""
+    for piece in print_text(node, Report(), editable=True) if node.spans else ():
+        text += piece
+        if len(text) > _LONGEST_INLINE:
+            text = text[:_LONGEST_INLINE] + "…\n"
+            break
+    return "{ " + re.sub(r"(  # [^\n\"]*)?\n *", " ", text) + "}"
 
 
 def print_value(node: Node, report: Report) -> Iterator[str]:
@@ -45,14 +78,24 @@ def print_value(node: Node, report: Report) -> Iterator[str]:
         yield scalars.to_text(node.field, value) + "\n"
 
 
-def _has_schema(node: Node) -> bool:
-    return bool(node.type.descriptor if isinstance(node, MessageNode) else node.field.descriptor)
-
-
 class _Printer:
-    def __init__(self, report: Report, *, commented: bool) -> None:
+    def __init__(self, report: Report, *, editable: bool) -> None:
         self._report = report
-        self._commented = commented
+        self._editable = editable
+
+    def stream(self, parts: Sequence[Node]) -> Iterator[str | _Nested]:
+        for part in parts:
+            if not part.field.is_message:
+                if isinstance(part, ScalarNode):
+                    self._report.leave_out(part)
+                yield _Nested(part, "# ")
+                continue
+            for record in part.children:
+                assert isinstance(record, MessageNode)
+                self._report.check(record)
+                self._report.progress((record.position or 0) / len(part.children))
+                yield f"# record {record.position}\n"
+                yield from self.fields(record, "")
 
     def fields(self, message: MessageNode, margin: str) -> Iterator[str | _Nested]:
         small = sum(span.length for span in message.spans) <= BULK_LIMIT
@@ -64,9 +107,11 @@ class _Printer:
         if message.type.descriptor:
             children.sort(key=lambda child: (not child.field.descriptor, child.field.number))
         for child in children:
-            aside = not child.field.descriptor or child.overridden or child.spans[-1].missing
-            comment = self._commented and aside and "#" not in margin and not _is_readable(child)
-            yield _Nested(child, f"{margin}# " if comment else margin)
+            unknown = bool(message.type.descriptor) and not child.field.descriptor and not self._editable
+            if unknown and not isinstance(child, FaultNode):
+                self._report.leave_out(child)
+            aside = unknown or child.overridden or (child.spans[-1].missing and not _is_readable(child))
+            yield _Nested(child, f"{margin}# " if aside and "#" not in margin else margin)
 
     def field(self, nested: _Nested) -> Iterator[str | _Nested]:
         node, margin = nested
@@ -78,16 +123,21 @@ class _Printer:
             yield from self._elements(node, margin)
         elif isinstance(node, ScalarNode):
             if not node.implied:
-                yield f"{margin}{name}: {literal(node.field, node.value)}\n"
+                yield f"{margin}{name}: {literal(node.field, node.value)}{_other_readings(node)}\n"
         elif isinstance(node, MessageNode) and node.field.is_message:
-            yield f"{margin}{name} {{\n"
+            # Only the brackets can say that an undeclared field is a group.
+            opener, closer = (
+                "<>" if self._editable and node.field.guessed and node.field.kind == "group" else "{}"
+            )
+            yield f"{margin}{name} {opener}\n"
             yield from self.fields(node, margin + "  ")
-            yield f"{margin}}}\n"
+            yield f"{margin}{closer}\n"
         else:
             yield f"{margin}{name}: {literal(node.field, node.body.read())}\n"
 
     def _elements(self, node: ListNode, margin: str) -> Iterator[str | _Nested]:
         for positions, parsed in node.parsed_batches():
+            self._report.reached(node, positions.start)
             if parsed is not None and _prints_alike(node.parent.type):
                 yield _indent(str(parsed), margin)
                 continue
@@ -105,8 +155,15 @@ def _prints_alike(message_type: MessageType) -> bool:
 
 
 def _is_readable(node: Node) -> bool:
-    """A declared message or list that is cut short still prints as far as it goes."""
-    return bool(node.field.descriptor) and isinstance(node, ListNode | MessageNode) and not node.overridden
+    """A message or list that is cut short still prints as far as it goes."""
+    return node.field.is_message or isinstance(node, ListNode)
+
+
+def _other_readings(node: ScalarNode) -> str:
+    if not (node.field.guessed and node.field.kind.startswith("fixed")):
+        return ""
+    as_float = Field(1, "float" if node.field.kind == "fixed32" else "double")
+    return f"  # {scalars.to_text(as_float, scalars.decode(as_float.kind, node.head(8)))}, {node.value!s}"
 
 
 def _indent(lines: str, margin: str) -> str:
@@ -127,5 +184,7 @@ def literal(field: Field, value: Scalar) -> str:
     if isinstance(value, str | bytes):
         escaped = text_encoding.CEscape(value, as_utf8=isinstance(value, str))  # type: ignore[arg-type]
         return f'"{escaped}"'
+    if field.guessed and field.kind.startswith("fixed"):
+        return f"{value:#0{10 if field.kind == 'fixed32' else 18}x}"
     text = scalars.to_text(field, value)
     return text.removesuffix(".0") if isinstance(value, float) else text

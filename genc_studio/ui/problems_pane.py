@@ -1,0 +1,72 @@
+"""Every fault in the current document, with its repairs."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from genc_studio.document.problems import Problem, problems
+from genc_studio.ui.previews import one_line
+from genc_studio.ui.result_list import ResultList
+from genc_studio.ui.theme import Look
+from genc_studio.ui.widgets import button, column, row
+from genc_studio.ui.workspace import Workspace
+
+
+class ProblemsPane(QWidget):
+    counted = Signal(int)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._checked: object = None
+        self.repairs: dict[str, QPushButton] = {}
+        self.problems = ResultList(
+            "problem",
+            {
+                "Problem": (6, lambda problem: Look(one_line(problem.text), "warning", "error")),
+                "Path": (3, lambda problem: Look(one_line(problem.path) or "(root)")),
+                "Offset": (1, lambda problem: Look(f"{problem.offset:#x}", None, "dim")),
+            },
+        )
+        self._controls = row(self.problems.summary, margin=6)
+        self._controls.setStretch(0, 1)
+        self._controls.addStrut(QPushButton().sizeHint().height())
+        layout = column(self._controls, self.problems)
+        layout.setSpacing(0)
+        self.setLayout(layout)
+        self.setFocusProxy(self.problems)
+        self.problems.chosen.connect(self._go_to)
+        self.problems.updated.connect(self._offer_repairs)
+        workspace.changed.connect(self._check)
+        self._check()
+
+    def _check(self) -> None:
+        session = self._workspace.session
+        if (root := session and session.document.root) is not self._checked:
+            self._checked = root
+            self.problems.fill(partial(problems, session.document) if session else None, keep_place=True)
+
+    def _go_to(self, problem: Problem) -> None:
+        if session := self._workspace.session:
+            session.select(problem.node)
+
+    def _offer_repairs(self) -> None:
+        self.counted.emit(len(self.problems.results))
+        problem: Any = self.problems.current or next(iter(self.problems.results), None)
+        for old in self.repairs.values():
+            old.hide()
+            old.deleteLater()
+        self.repairs = {
+            name: button(name, partial(self._repair, problem, name))
+            for name in (problem.repairs if problem else ())
+        }
+        for new in self.repairs.values():
+            self._controls.addWidget(new)
+
+    def _repair(self, problem: Problem, name: str) -> None:
+        if session := self._workspace.session:
+            session.attempt(name, problem.repairs[name])

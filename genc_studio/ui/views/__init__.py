@@ -1,0 +1,1 @@
+"""Ways to see a document other than the tree."""
