@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Text format and JSON are UTF-8, whatever the locale.
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n", write_through=False)
     try:
         status = _dispatch(words)
         if sys.stdout:

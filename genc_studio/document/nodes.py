@@ -67,6 +67,7 @@ class Node:
         last = self.spans[-1]
         if last.missing:
             name = "The record" if isinstance(self.field, StreamField) else self.field.name
+            name = f"Field {name}" if name.isdecimal() else name
             return f"{name} at offset {last.start} {shortfall(last.length + last.missing, last.length)}."
         return last.flaw(self.revision.buffer)
 

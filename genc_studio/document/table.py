@@ -98,14 +98,19 @@ def columns_of(rows: Iterable[Node]) -> list[str]:
     """A column that turns up late goes after the one that it followed there."""
     columns: list[str] = []
     known: set[str] = set()
+    filled: set[str] = set()
     for row in rows:
         previous = None
-        for name in cells(row):
+        for name, node in cells(row).items():
+            if node.spans and node.spans[0].length:
+                filled.add(name)
             if name not in known:
                 known.add(name)
                 columns.insert(0 if previous is None else columns.index(previous) + 1, name)
             previous = name
-    return columns
+    # A message is a column only where it is empty. If others of its kind have fields, those say enough.
+    parents = {name[:end] for name in columns for end, character in enumerate(name) if character == "."}
+    return [name for name in columns if name in filled or name not in parents]
 
 
 def cell_text(node: Node | None) -> str:

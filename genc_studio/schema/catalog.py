@@ -8,7 +8,7 @@ from pathlib import Path
 from genc_studio import settings, words
 from genc_studio.errors import StudioError
 from genc_studio.schema.builtin import builtin_pool
-from genc_studio.schema.pool import TypePool
+from genc_studio.schema.pool import WELL_KNOWN_FILES, TypePool
 from genc_studio.schema.sources import SchemaSource, load_source
 from genc_studio.schema.types import DeclaredType, Field, MessageType
 
@@ -83,8 +83,9 @@ class Catalog:
         for location in self.locations if locations is None else locations:
             yield from self.source(location).types()
         if locations is None:
-            yield from builtin_pool().types(well_known=False)
-            yield from builtin_pool().types(well_known=True)
+            yield from builtin_pool().types(
+                sorted(builtin_pool().files, key=lambda name: name in WELL_KNOWN_FILES)
+            )
 
     def find(self, name: str, near: TypePool | None = None) -> DeclaredType | None:
         return next((found for pool in self._pools(near) if (found := pool.find(name))), None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from genc_studio.schema.builtin import GENC_VALUE
+from genc_studio.schema.builtin import GENC_VALUE, builtin_pool
 from genc_studio.schema.catalog import Catalog
 from genc_studio.schema.shape import SAMPLE_BYTES, Seen, Shape
 from genc_studio.schema.types import DeclaredType, Field, MessageType
@@ -28,6 +28,9 @@ class Candidate:
         self.against = 0.0
         self.reading: list[tuple[int, str, str]] = []
         self._weigh_message(message_type, shape)
+        # Of two types that explain much, the one with no field left unused is the likelier.
+        if self.points >= 5 and all(field.tag in shape.seen for field in message_type.fields):
+            self.points += 1.5
 
     @property
     def fit(self) -> float:
@@ -125,7 +128,7 @@ def guess_type(shape: Shape, catalog: Catalog) -> Guess:
     ambiguous = bool(ranked) and ranked[0].fit >= 0.9
     if not ambiguous:
         ranked = _rank(catalog.types(), shape)
-    clear = bool(ranked) and not ambiguous and _is_convincing(ranked[0]) and _stands_out(ranked)
+    clear = bool(ranked) and not ambiguous and _is_convincing(ranked) and _stands_out(ranked)
     return Guess(ranked[0].type if clear else None, _listed(ranked))
 
 
@@ -145,14 +148,20 @@ def _rank(types: Iterable[DeclaredType], shape: Shape) -> list[Candidate]:
     return sorted(fitting, key=lambda c: (-round(c.score, 3), c.type.name != GENC_VALUE, len(c.type.fields)))
 
 
-def _is_convincing(best: Candidate) -> bool:
+def _is_convincing(ranked: list[Candidate]) -> bool:
+    best = ranked[0]
     if best.type.name == GENC_VALUE and not best.against:
         return best.points >= _ENOUGH_FOR_GENC
-    return best.points >= _ENOUGH and best.fit >= (0.9 if best.points >= 2 * _ENOUGH else 1)
+    # Less will do for one of the user's own types, if no other comes close.
+    alone = best.type.pool is not builtin_pool() and best.points >= 4 and _lead(ranked) >= best.points / 2
+    return (best.points >= _ENOUGH or alone) and best.fit >= (0.9 if best.points >= 2 * _ENOUGH else 1)
 
 
 def _stands_out(ranked: list[Candidate]) -> bool:
+    return _lead(ranked) >= min(1.0, ranked[0].score / 4)
+
+
+def _lead(ranked: list[Candidate]) -> float:
+    """A type that reads every field under the same name and kind is no rival."""
     best = ranked[0]
-    # A type that reads every field under the same name and kind is no rival.
-    rival = next((other for other in ranked[1:] if other.reading != best.reading), None)
-    return rival is None or best.score - rival.score >= min(1.0, best.score / 4)
+    return best.score - next((other.score for other in ranked[1:] if other.reading != best.reading), 0)

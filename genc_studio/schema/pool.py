@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -73,15 +73,14 @@ class TypePool:
             self._types[name] = DeclaredType(descriptor, self)
         return self._types[name]
 
-    def types(self, *, well_known: bool) -> Iterator[DeclaredType]:
-        """Every type but map entries, from the well-known files or from the others."""
-        for file in self.files:
-            if (file in WELL_KNOWN_FILES) == well_known:
-                waiting = list(self.descriptors.FindFileByName(file).message_types_by_name.values())
-                for descriptor in waiting:
-                    waiting += descriptor.nested_types
-                    if not (descriptor.has_options and descriptor.GetOptions().map_entry):
-                        yield self.type_of(descriptor)
+    def types(self, files: Iterable[str]) -> Iterator[DeclaredType]:
+        """Every type in these files but map entries."""
+        for file in files:
+            waiting = list(self.descriptors.FindFileByName(file).message_types_by_name.values())
+            for descriptor in waiting:
+                waiting += descriptor.nested_types
+                if not (descriptor.has_options and descriptor.GetOptions().map_entry):
+                    yield self.type_of(descriptor)
 
     def extensions_of(self, type_name: str) -> list[DeclaredField]:
         extended = self.find(type_name)

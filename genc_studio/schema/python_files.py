@@ -26,6 +26,12 @@ class GeneratedFiles:
     def __init__(self, extra_roots: Sequence[Path]) -> None:
         self.read: dict[Path, tuple[FileDescriptorProto, list[str]]] = {}
         self._extra_roots = extra_roots
+        self._imports: dict[tuple[Path, str], Path | None] = {}
+
+    def has_descriptor(self, path: Path) -> bool:
+        return (
+            path in self.read or re.search(rb"AddSerializedFile|serialized_pb", path.read_bytes()) is not None
+        )
 
     def with_imports(self, path: Path) -> list[FileDescriptorProto]:
         """An import that is not found is left out, to be reported by its name."""
@@ -33,12 +39,23 @@ class GeneratedFiles:
         waiting = [path]
         for importer in waiting:
             for name in self._descriptor(importer).dependency:
-                if name not in found and name not in WELL_KNOWN_FILES:
-                    places = (place for place in self._places(name, importer) if place.is_file())
-                    if place := next((each for each in places if self._descriptor(each).name == name), None):
-                        found[name] = place
-                        waiting.append(place)
+                wanted = name not in found and name not in WELL_KNOWN_FILES
+                if wanted and (place := self._import_of(importer, name)):
+                    found[name] = place
+                    waiting.append(place)
         return list(map(self._descriptor, found.values()))
+
+    def _import_of(self, importer: Path, name: str) -> Path | None:
+        if (importer, name) not in self._imports:
+            places = (
+                place
+                for place in self._places(name, importer)
+                if place.is_file() and self.has_descriptor(place)
+            )
+            self._imports[importer, name] = next(
+                (p for p in places if self._descriptor(p).name == name), None
+            )
+        return self._imports[importer, name]
 
     def _places(self, name: str, importer: Path) -> Iterator[Path]:
         """By the .proto file's name, and by the module's own imports, since packages often rename them."""

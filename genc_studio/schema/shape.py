@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterable
 from itertools import islice
 
+from genc_studio.wire.blocks import BLOCK_SIZE
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.index import Index, Occurrences
 from genc_studio.wire.span import Span
@@ -75,7 +76,13 @@ class Shape:
         for tag in islice(sorted(set().union(*tags_by_message)), 200):
             found = Occurrences(indexes, (tag,))
             count = len(found)
-            picks = sorted({count * step // _SAMPLES_PER_FIELD for step in range(_SAMPLES_PER_FIELD)})
+            # Spread out, and out of step with any pattern that each message repeats.
+            picks = sorted(
+                {
+                    (count * step // _SAMPLES_PER_FIELD + 3 * step * (count > 20)) % count
+                    for step in range(_SAMPLES_PER_FIELD)
+                }
+            )
             repeats = count > sum(tag in tags for tags in tags_by_message)
             self.seen[tag] = Seen(buffer, [found[pick] for pick in picks], repeats=repeats)
 
@@ -84,9 +91,12 @@ def sample_shape(buffer: Buffer, messages: Iterable[Span]) -> Shape:
     """Breadth first and within a budget, so the cost does not depend on the size of the file."""
     indexes = [Index(buffer, span) for span in messages]
     for index in indexes:
-        # A few blocks, to get past large fields that come first.
-        for _ in range(4):
-            if sum(len(block.offsets) for _, block in index.blocks) < 100:
+        # Several blocks, to get past large fields that come first, and to the end of a small file.
+        for _ in range(8):
+            if (
+                index.span.length <= 8 * BLOCK_SIZE
+                or sum(len(block.offsets) for _, block in index.blocks) < 100
+            ):
                 index.advance(deadline=0)
     top = Shape(buffer, indexes)
     waiting = deque([(top, 0)])

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from google.protobuf.message import DecodeError
 
 from genc_studio.errors import StudioError, explain
-from genc_studio.schema.pool import MissingImportError, TypePool
+from genc_studio.schema.pool import WELL_KNOWN_FILES, MissingImportError, TypePool
 from genc_studio.schema.types import DeclaredType
 
 SERVER_SCHEMES = ("grpc://", "grpcs://")
@@ -23,14 +23,23 @@ class SchemaSource:
         self.pools: list[TypePool] = []
         self.problems: list[str] = []
         self.read_from: list[Path] = []
+        self._types: list[DeclaredType] | None = None
 
-    def types(self) -> Iterator[DeclaredType]:
-        seen = set()
-        for pool in self.pools:
-            for found in pool.types(well_known=False):
-                if (key := (found.name, found.descriptor.file.serialized_pb)) not in seen:
-                    seen.add(key)
-                    yield found
+    def types(self) -> list[DeclaredType]:
+        if self._types is None:
+            # Pools share their imports, and a type from one such file is listed once.
+            seen: dict[str, list[FileDescriptorProto]] = {}
+            self._types = []
+            for pool in self.pools:
+                own = [
+                    n
+                    for n, file in pool.files.items()
+                    if n not in WELL_KNOWN_FILES and file not in seen.get(n, ())
+                ]
+                self._types += pool.types(own)
+                for name in own:
+                    seen.setdefault(name, []).append(pool.files[name])
+        return self._types
 
     def is_affected_by(self, changed: Path) -> bool:
         """A folder changes whenever anything is saved in it, but only its schema files count."""
@@ -38,9 +47,10 @@ class SchemaSource:
             return changed in self.read_from
         return not set(_schema_files(changed)) <= set(self.read_from)
 
-    def add_files(self, files: Sequence[FileDescriptorProto]) -> None:
+    def add_files(self, files: Sequence[FileDescriptorProto], *, only_first: bool = False) -> None:
+        """With `only_first`, the others are there to be imported."""
         available = {file.name: file for file in files}
-        for name in available:
+        for name in [files[0].name] if only_first else available:
             try:
                 self._add_file(name, available)
             except StudioError as error:
@@ -50,7 +60,8 @@ class SchemaSource:
     def _add_file(self, name: str, available: Mapping[str, FileDescriptorProto]) -> None:
         needed = [name, *available[name].dependency]
         for pool in self.pools:
-            if all(pool.files[n] == available[n] for n in needed if n in pool.files and n in available):
+            shared = ((pool.files[n], available[n]) for n in needed if n in pool.files and n in available)
+            if all(ours is theirs or ours == theirs for ours, theirs in shared):
                 try:
                     return pool.add(name, available)
                 except MissingImportError:
@@ -117,7 +128,9 @@ def _load_python_files(source: SchemaSource, files: list[Path], roots: Sequence[
     generated = GeneratedFiles(roots)
     for file in files:
         try:
-            source.add_files(generated.with_imports(file))
+            # In a folder, a module that only passes on another's names is no fault.
+            if len(files) == 1 or generated.has_descriptor(file):
+                source.add_files(generated.with_imports(file), only_first=True)
         except (StudioError, OSError) as error:
             source.problems.append(explain(error))
     source.read_from += generated.read

@@ -99,7 +99,10 @@ def _scalar(node: ScalarNode) -> str:
         return f"{words.size(length)}  {head[:_SHOWN_BYTES].hex(' ')} …"
     if node.field.guessed and node.field.kind.startswith("fixed"):
         as_float = Field(1, "float" if node.field.kind == "fixed32" else "double")
-        return f"{_plain(node.field, node.value)} or {_plain(as_float, scalars.decode(as_float.kind, node.head(8)))}"
+        fraction = float(scalars.decode(as_float.kind, node.head(8)))
+        # Small integers read as absurdly tiny floats.
+        if 1e-20 < abs(fraction) < 1e20:
+            return f"{_plain(as_float, fraction)} or {_plain(node.field, node.value)}"
     return _plain(node.field, node.value)
 
 

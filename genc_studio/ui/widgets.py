@@ -90,6 +90,7 @@ def _box(
 ) -> QBoxLayout:
     layout = QBoxLayout(direction)
     layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(6)
     for item in items:
         if item is None:
             layout.addStretch(1)

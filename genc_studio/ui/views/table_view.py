@@ -149,7 +149,10 @@ class TableView(SessionView):
     def _receive(self, orders: list[Sequence[int]]) -> None:
         if orders and orders[0] != self.rows.order:
             self.rows.arrange(orders[0])
+            across = self.grid.horizontalScrollBar().value()
             self._place_cursor()
+            self.grid.scrollToTop()
+            self.grid.horizontalScrollBar().setValue(across)
         self._describe()
 
     def _describe(self, trouble: str = "") -> None:
