@@ -16,6 +16,7 @@ analysis = Analysis(
         *collect_submodules("google.protobuf", lambda name: name.endswith(("_pb2", "compiler"))),
         *collect_submodules("huggingface_hub", lambda name: ".cli" not in name and ".inference" not in name),
         *collect_submodules("xllamacpp"),
+        *collect_submodules("keyring.backends"),
         "grpc_tools.grpc_version",
     ],
     excludes=["IPython", "hypothesis", "mypy", "onnx", "pytest", "setuptools", "tkinter", "torch"],

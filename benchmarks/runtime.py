@@ -1,11 +1,16 @@
 """Running computations, against the recorded times of Google's C++ runtime."""
 
+import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, sleep
 
-from benchmarks.measure import STUDIO, Contest
+from benchmarks.measure import PYTHON, STUDIO, Contest
+from tests.support import intrinsic, struct, value_bytes
+from tests.web import completion, web_server
 
+_CALLS, _AT_ONCE, _LATENCY = 100, 8, 0.1
 WORKLOADS = Path(__file__).with_name("workloads")
 # Whole-process seconds of google/genc at 8d0f340, built with -O2, on a machine where `_yardstick` took 0.4 s.
 _REFERENCE = {
@@ -25,8 +30,51 @@ def _yardstick() -> float:
     return perf_counter() - began
 
 
-def contests(_folder: Path) -> Iterator[Contest]:
-    scale = min(_yardstick() for _ in range(3)) / 0.4
+def _slow_answer(_request: object) -> str:
+    sleep(_LATENCY)
+    return completion("done")
+
+
+def contests(folder: Path) -> Iterator[Contest]:
+    peer = "C++ GenC, recorded"
     for name, seconds in _REFERENCE.items():
-        command = (*STUDIO, "run", WORKLOADS / f"{name}.pb", "--arg-file", WORKLOADS / f"{name}.arg.pb")
-        yield Contest(f"`run` {name}", command, "C++ GenC (recorded, scaled)", seconds * scale)
+        files = WORKLOADS / f"{name}.pb", WORKLOADS / f"{name}.arg.pb"
+        scaled = seconds * min(_yardstick() for _ in range(2)) / 0.4
+        yield Contest(
+            f"run {name}, in process", (*PYTHON, "-m", "benchmarks.in_process", *files), peer, scaled, True
+        )
+        yield Contest(f"`run` {name}", (*STUDIO, "run", files[0], "--arg-file", files[1]), peer, scaled)
+
+    mapped, million = folder / "mapped.pb", folder / "million.pb"
+    mapped.write_bytes(
+        value_bytes(
+            intrinsic("parallel_map", intrinsic("fallback", struct(intrinsic("model_inference", "/m"))))
+        )
+    )
+    with web_server(_slow_answer) as server:
+        command = (
+            *STUDIO,
+            "run",
+            mapped,
+            "--arg-json",
+            json.dumps(["x"] * _CALLS),
+            "--model",
+            f"/m={server.url}",
+        )
+        yield Contest(
+            f"`run` {_CALLS} calls of 100 ms, {_AT_ONCE} at once",
+            command,
+            "what the limit allows",
+            math.ceil(_CALLS / _AT_ONCE) * _LATENCY,
+        )
+
+    def loop(file: Path, steps: int) -> tuple[object, ...]:
+        file.write_bytes(value_bytes(intrinsic("repeat", struct({"int32": steps}, intrinsic("logical_not")))))
+        return *STUDIO, "run", file, "--arg-json", "true"
+
+    yield Contest(
+        "`run` a million loop steps",
+        loop(million, 10**6),
+        "Studio, 10,000 steps",
+        loop(folder / "few.pb", 10**4),
+    )

@@ -1,6 +1,9 @@
+import contextlib
+import json
 import os
 from pathlib import Path
 
+import keyring.backend
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -9,7 +12,8 @@ from genc_studio.inference.install import install
 from genc_studio.inference.weights import CHAT, SCORER
 from genc_studio.locations import models_folder
 from genc_studio.schema.catalog import Catalog
-from tests.support import DATA
+from tests.support import DATA, value_bytes
+from tests.web import web_server
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Weights are shared with the user's own Studio, so they download once. Nothing else is.
@@ -71,3 +75,37 @@ def blob(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def serving():
+    """Starts web servers that stop with the test."""
+    with contextlib.ExitStack() as servers:
+        yield lambda answer: servers.enter_context(web_server(answer))
+
+
+@pytest.fixture
+def running(cli, blob):
+    """Runs a computation, and gives its JSON report and all that was printed."""
+
+    def run(computation, *options):
+        _, output, errors = cli("run", blob(value_bytes(computation)), "--json", *options)
+        return json.loads(output or "null"), output + errors
+
+    return run
+
+
+@pytest.fixture
+def own_keyring():
+    class InMemory(keyring.backend.KeyringBackend):
+        priority = 1
+
+        def get_password(self, service, username):
+            return stored.get(username)
+
+        def set_password(self, service, username, password):
+            stored[username] = password
+
+    stored = {}
+    keyring.set_keyring(InMemory())
+    return stored

@@ -72,3 +72,17 @@ def reference(name):
 
 def endless_loop():
     return intrinsic("while", struct(function("x", {"boolean": True}), function("x", reference("x"))))
+
+
+def texts(*contents, **labelled):
+    return struct(
+        *({"str": text} for text in contents), *({"str": v, "label": k} for k, v in labelled.items())
+    )
+
+
+def rest_call(url, key="", method="POST"):
+    return intrinsic("rest_call", texts(method, url, key))
+
+
+def configured(uri, **config):
+    return intrinsic("model_inference_with_config", struct({"str": uri}, texts(**config)))

@@ -8,8 +8,6 @@ from genc_studio.runtime.run import run
 from genc_studio.runtime.value import BOOLEAN, INT, STRUCT, Value
 from tests.support import value_bytes, value_message, vectors
 
-NOT_BUILT = ("inja_template", "rest_call", "delegate", "/react/", "/gemini_parser/", "/local_cache/")
-
 
 def integer(value):
     if value.kind != INT:
@@ -34,12 +32,7 @@ def vector_host():
     )
 
 
-CASES = [
-    case for case in vectors("genc.jsonl") if not any(name in str(case["computation"]) for name in NOT_BUILT)
-]
-
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", vectors("genc.jsonl"), ids=lambda case: case["name"])
 def test_vector(case):
     host = vector_host()
     argument = None if case["argument"] is None else decode(value_bytes(case["argument"]))

@@ -86,7 +86,8 @@ def test_waiting_calls_overlap_and_effects_keep_their_order():
 
     logged = []
     host = Host(
-        models={"/waiting": Model(answer, Lane("test", 3))}, trace=Trace(lambda v: logged.append(v.text))
+        models={"/waiting": Model(answer, Lane("test", 3))},
+        trace=Trace(lambda v: logged.append(decode(v).text)),
     )
     outcome = outcome_of(
         intrinsic("parallel_map", chain(WAITING, intrinsic("logger"))), ["a", "b", "c"], host

@@ -25,6 +25,8 @@ COMMANDS = {
     "convert": "Write a file in another form",
     "diff": "Print the fields that differ between two files",
     "run": "Run a GenC computation",
+    "bind": "Say which backend answers a model URI",
+    "serve": "Serve genc.v0.Executor over gRPC",
 }
 # What `locations.child_command` starts.
 _CHILDREN = {"--child=protoc": "genc_studio.schema.protoc", "--child=worker": "genc_studio.runtime.worker"}
@@ -32,10 +34,10 @@ _CHILDREN = {"--child=protoc": "genc_studio.schema.protoc", "--child=worker": "g
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
+    # Start-up, scans and runs make many objects and little garbage, so the collector would mostly waste time.
+    gc.set_threshold(100_000)
     if words and words[0] in _CHILDREN:
         return int(import_module(_CHILDREN[words[0]]).serve())
-    # Start-up and scanning make many objects and little garbage, so the collector would mostly waste time.
-    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Text format and JSON are UTF-8, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", newline="\n", write_through=False)

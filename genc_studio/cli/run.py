@@ -1,23 +1,30 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from genc_studio.atomic import write_atomically
-from genc_studio.cli.downloads import fetch
+from genc_studio.cli.downloads import fetch_all
+from genc_studio.cli.hosting import TOKEN_VARIABLE, add_host_options, print_log, setup_from
 from genc_studio.cli.output import tell, write
-from genc_studio.cli.reading import read_file
 from genc_studio.cli.run_report import json_report, safety_lines
 from genc_studio.errors import StudioError
-from genc_studio.runtime.decode import decode
-from genc_studio.runtime.encode import encode
+from genc_studio.runtime.failure import Code
+from genc_studio.runtime.files import read_value
 from genc_studio.runtime.host import Host
+from genc_studio.runtime.permissions import Permissions
 from genc_studio.runtime.printing import value_text
-from genc_studio.runtime.run import missing_weights, run, standard_host
+from genc_studio.runtime.records import NO_REMOTE_DETAIL, Outcome
+from genc_studio.runtime.run import observe, run, run_remotely
+from genc_studio.runtime.setup import HostFactory, Setup, missing_weights
 from genc_studio.runtime.value import Value, from_json, from_python
-from genc_studio.schema.builtin import GENC_VALUE, builtin_type
-from genc_studio.schema.catalog import Catalog
+
+if TYPE_CHECKING:
+    from genc_studio.runtime.remote import RemoteExecutor
 
 EXAMPLES = """examples:
   genc-studio run prompt_chain.binpb --arg 'Why is the sky blue?'
@@ -37,25 +44,36 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result and every node's calls as JSON")
     parser.add_argument("--safety", metavar="default|FILE", help="score each model call under this policy")
     parser.add_argument("--feature", metavar="NAME", help="which of the policy file's features to use")
-    parser.add_argument(
-        "--max-calls", type=int, default=Host.max_calls, metavar="N", help="end the run after this many calls"
+    add_host_options(parser)
+    remote = parser.add_argument_group("running on a genc.v0.Executor")
+    remote.add_argument("--remote", metavar="HOST:PORT", help="its address; grpcs://HOST:PORT for TLS")
+    remote.add_argument(
+        "--remote-ca", metavar="FILE", type=Path, help="use TLS, and trust these certificates"
     )
-    parser.add_argument(
-        "--max-depth", type=int, default=Host.max_depth, metavar="N", help="or when calls nest this deeply"
-    )
+    remote.add_argument("--token", help=f"its bearer token; by default {TOKEN_VARIABLE}")
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    computation = _read_value(arguments.file, traced=True)
+    computation = _read(arguments.file, traced=True)
     argument = _argument(arguments)
-    host = _host(arguments, computation)
+    call = arguments.call or argument is not None
+    host = _remote_host(arguments) if arguments.remote else _local_host(arguments, computation)
     try:
-        outcome = run(computation, argument, host, call=arguments.call or argument is not None)
+        # What a plugin prints must not mix with the result.
+        with contextlib.redirect_stdout(sys.stderr):
+            if arguments.remote:
+                outcome = run_remotely(_executor(arguments), computation, argument, host, call=call)
+            else:
+                outcome = run(computation, argument, host, call=call)
         if host.observer:
             host.observer.finish()
     finally:
         host.stop.set()
+    _print(outcome, host, arguments)
+    return 1 if outcome.error else 0
 
+
+def _print(outcome: Outcome, host: Host, arguments: argparse.Namespace) -> None:
     if outcome.result is not None and arguments.output == "-":
         sys.stdout.buffer.write(outcome.result)
     elif outcome.result is not None and arguments.output:
@@ -68,26 +86,64 @@ def execute(arguments: argparse.Namespace) -> int:
         write(safety_lines(host.trace), sys.stderr)
     if error := outcome.error:
         place = "the argument" if error.offset is None else error.path or "the root"
-        tell(f"{error.code} at {place}: {error.message}")
-    return 1 if error else 0
+        tell(f"{error.code}{'' if arguments.remote else f' at {place}'}: {error.message}")
+        if error.code == Code.PERMISSION_DENIED and not error.message.startswith(f"{arguments.remote}:"):
+            tell("To allow that, name it with --allow.")
+        elif uri := error.unbound_uri:
+            tell(f"Bind it with --model {uri}=TARGET.")
 
 
-def _host(arguments: argparse.Namespace, computation: Value) -> Host:
+def _local_host(arguments: argparse.Namespace, computation: Value) -> Host:
+    if arguments.remote_ca or arguments.token:
+        raise StudioError("--remote-ca and --token go with --remote.")
     policy = None
     if arguments.safety:
         from genc_studio.safety.policy import DEFAULT_POLICY, load_policy
 
-        path = DEFAULT_POLICY if arguments.safety == "default" else Path(arguments.safety)
-        policy = load_policy(path, arguments.feature)
-    for weights in missing_weights(computation, scored=policy is not None):
-        try:
-            fetch(weights)
-        except StudioError as error:
-            # A fallback may still find an answer, and calls that were not scored say so.
-            tell(str(error))
-    host = standard_host(policy, on_log=lambda value: tell(value_text(encode(value))))
-    host.max_calls, host.max_depth = arguments.max_calls, arguments.max_depth
+        policy = load_policy(
+            DEFAULT_POLICY if arguments.safety == "default" else Path(arguments.safety), arguments.feature
+        )
+    setup = setup_from(arguments, Setup.stored())
+    with contextlib.redirect_stdout(sys.stderr):
+        host = HostFactory(setup).host(print_log)
+    fetch_all(missing_weights(computation.intrinsics, setup, scored=policy is not None))
+    if policy:
+        observe(host, policy)
     return host
+
+
+def _remote_host(arguments: argparse.Namespace) -> Host:
+    options = (
+        "safety",
+        "feature",
+        "model",
+        "plugin",
+        "executor",
+        "max_calls",
+        "max_depth",
+        "timeout",
+        "parallel",
+    )
+    if given := [f"--{name.replace('_', '-')}" for name in options if getattr(arguments, name)]:
+        raise StudioError(
+            f"{', '.join(given)} cannot take effect on a remote executor, whose operator decides that."
+        )
+    executor = _executor(arguments)
+    if others := [grant for grant in arguments.allow if not Permissions([grant]).allows(executor.address)]:
+        raise StudioError(
+            f"--allow {others[0]} cannot take effect: the executor's operator decides what it may reach."
+        )
+    if arguments.json:
+        tell(NO_REMOTE_DETAIL)
+    return HostFactory(Setup(allow=arguments.allow)).host()
+
+
+def _executor(arguments: argparse.Namespace) -> RemoteExecutor:
+    from genc_studio.runtime.remote import RemoteExecutor
+
+    return RemoteExecutor(
+        arguments.remote, arguments.token or os.environ.get(TOKEN_VARIABLE, ""), arguments.remote_ca
+    )
 
 
 def _argument(arguments: argparse.Namespace) -> Value | None:
@@ -95,15 +151,8 @@ def _argument(arguments: argparse.Namespace) -> Value | None:
         return from_python(arguments.arg)
     if arguments.arg_json is not None:
         return from_json(arguments.arg_json)
-    return None if arguments.arg_file is None else _read_value(arguments.arg_file)
+    return None if arguments.arg_file is None else _read(arguments.arg_file)
 
 
-def _read_value(name: str, *, traced: bool = False) -> Value:
-    data = read_file(name, Catalog(), builtin_type(GENC_VALUE)).document.buffer.read()
-    try:
-        value = decode(data, traced=traced)
-    except StudioError as error:
-        raise StudioError(f"{name}: {error}") from None
-    if value.extra and not value.kind:
-        raise StudioError(f"{name} does not hold a genc.v0.Value.")
-    return value
+def _read(name: str, *, traced: bool = False) -> Value:
+    return read_value(sys.stdin.buffer.read() if name == "-" else Path(name), traced=traced)

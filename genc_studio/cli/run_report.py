@@ -23,6 +23,7 @@ def json_report(outcome: Outcome, trace: Trace) -> Iterator[str]:
             "status": call.status,
             "ms": None if call.seconds is None else round(call.seconds * 1000, 3),
             "error": _error(call.error),
+            "tokens": call.tokens and dict(zip(("prompt", "reply"), call.tokens, strict=True)),
             "fate": call.fate,
             "safety": call.safety and _safety(call.safety),
         }

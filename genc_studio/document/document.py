@@ -84,7 +84,9 @@ class Document:
 
     @property
     def saved_root(self) -> RootNode:
-        return self.root_of(Revision(self.saved, self.revision.catalog, readings=self.revision.readings))
+        saved = Revision(self.saved, self.revision.catalog, readings=self.revision.readings)
+        saved.mask = self.revision.mask
+        return self.root_of(saved)
 
     def detached(self) -> Document:
         """A copy for another thread. Nodes fill their caches as they are read, so they cannot be shared."""

@@ -62,7 +62,12 @@ def open_bytes(
     named = container_by_ending(near)[1] if near else None
     readings = unwrap(raw, container or (named if named in TEXTUAL and not raw.size else None), progress)
     first, *binary = readings
-    if first.container.format == JSON and named == JSON_LINES and not container:
+    if (
+        first.container.format == JSON
+        and named == JSON_LINES
+        and not container
+        and b"[" not in first.content.read(0, 64).partition(b"{")[0]
+    ):
         first = first._replace(container=first.container._replace(format=JSON_LINES))
     if first.container.format not in TEXTUAL:
         binary.insert(0, first)

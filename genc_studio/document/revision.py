@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from genc_studio.schema.catalog import Catalog
@@ -32,6 +32,9 @@ Readings = Mapping[tuple[str, int], Reading]
 
 class Revision:
     """Nodes belong to one revision. After an edit, find them again by `id`."""
+
+    # Set by the window: blots out what should not be on screen, keeping the length.
+    mask: Callable[[bytes], bytes] = bytes
 
     def __init__(
         self,

@@ -9,9 +9,12 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
+from genc_studio.errors import StudioError
+
 
 def convert_llama(folder: Path, output: Path) -> None:
     config = json.loads((folder / "config.json").read_bytes())
+    _check_convertible(folder, config)
     writer = gguf.GGUFWriter(output, "llama")
     heads, shared_heads = config["num_attention_heads"], config["num_key_value_heads"]
     writer.add_block_count(config["num_hidden_layers"])
@@ -42,6 +45,22 @@ def convert_llama(folder: Path, output: Path) -> None:
     writer.close()
 
 
+def _check_convertible(folder: Path, config: dict[str, Any]) -> None:
+    splitters = (json.loads((folder / "tokenizer.json").read_bytes()).get("pre_tokenizer") or {}).get(
+        "pretokenizers", ()
+    )
+    like_smollm = [splitter["type"] for splitter in splitters] == ["Digits", "ByteLevel"]
+    kind = (
+        config.get("model_type"),
+        config.get("torch_dtype") or config.get("dtype"),
+        config.get("rope_scaling"),
+    )
+    if kind != ("llama", "bfloat16", None) or not like_smollm:
+        raise StudioError(
+            "Studio converts only models of the SmolLM family. Name a GGUF file: hf://OWNER/NAME/FILE.gguf."
+        )
+
+
 def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
     vocabulary = tokenizer["model"]["vocab"]
@@ -53,7 +72,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]
     writer.add_token_types(
         [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
     )
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)

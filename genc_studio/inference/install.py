@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from genc_studio.errors import StudioError
-from genc_studio.inference.weights import WeightFile, Weights
+from genc_studio.inference.weights import CHAT, SCORER, WeightFile, Weights
 
 # Takes the bytes fetched so far.
 Progress = Callable[[int], None]
@@ -85,7 +85,8 @@ def _download(weights: Weights, file: WeightFile, staging: Path, done: int, prog
             file.name,
             revision=weights.revision,
             local_dir=staging,
-            token=False,
+            # The built-in models are public. One that the user names may need their login.
+            token=False if weights in (CHAT, SCORER) else None,
             tqdm_class=Meter,
         )
     except Exception as error:
@@ -97,6 +98,7 @@ def _download(weights: Weights, file: WeightFile, staging: Path, done: int, prog
 def _verify(weights: Weights, file: WeightFile, path: Path) -> None:
     with path.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
-    if digest != file.sha256:
+    # For its small files the hub gives a git object id instead.
+    if len(file.sha256) == len(digest) and digest != file.sha256:
         path.unlink()
         raise StudioError(f"{file.name} of {weights.repository} failed its checksum, and was not installed.")

@@ -22,7 +22,7 @@ class Weights(NamedTuple):
 
     @property
     def folder(self) -> Path:
-        return models_folder() / self.repository.rpartition("/")[2]
+        return models_folder() / self.repository.replace("/", "--")
 
     @property
     def size(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from genc_studio.document import scalars
 from genc_studio.errors import StudioError
-from genc_studio.runtime.value import STRUCT, Local, Value
+from genc_studio.runtime.value import INTRINSIC, STRUCT, Local, Value
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.span import MAX_NESTING, Damage, Span, read_span
 
@@ -62,6 +62,7 @@ def _decode(data: bytes, traced: bool) -> Value:
     rules, position, limit = _VALUE_RULES, 0, len(data)
     stack: list[tuple[Rules, Any, Value, int]] = []
     buffer = Buffer.of(data)
+    root.intrinsics = intrinsics = []
     while True:
         if position == limit:
             if not stack:
@@ -114,6 +115,8 @@ def _decode(data: bytes, traced: bool) -> Value:
             else:
                 _switch(target, name, [] if name == STRUCT else 0)
                 target.syntax = data, start, limit
+                if name == INTRINSIC:
+                    intrinsics.append(target)
             rules = detail
         elif action == _LOCAL:
             if not owner.locals:

@@ -1,12 +1,12 @@
-"""GenC's seven constructs. Nesting and recursion use a list of generators, not Python's stack."""
+"""GenC's seven constructs."""
 
 from __future__ import annotations
 
 from collections.abc import Generator
-from types import GeneratorType
 from typing import Any
 
 from genc_studio.runtime.failure import Code, Failure, Halt, invalid
+from genc_studio.runtime.fibers import Fibers, Wait
 from genc_studio.runtime.host import Host
 from genc_studio.runtime.intrinsics import CONTROLS, check_intrinsic
 from genc_studio.runtime.leaf_calls import LeafCalls
@@ -47,7 +47,8 @@ class Evaluator:
         self.host = host
         self.trace = host.trace
         self.scheduler = Scheduler(host.stop)
-        self._leaves = LeafCalls(host, self.scheduler)
+        self.fibers = Fibers(self.scheduler, host.max_depth)
+        self._leaves = LeafCalls(host, self.scheduler, self.fibers)
         self._checked: set[Value] = set()
         self._calls = 0
         self._compounds = {
@@ -56,37 +57,6 @@ class Evaluator:
             BLOCK: self._block,
             SELECTION: self._selection,
         }
-
-    def run(self, steps: Generator[Any, Any, Any]) -> Any:
-        stack = [steps]
-        max_depth = self.host.max_depth
-        result: Any = None
-        failure: Failure | None = None
-        while stack:
-            try:
-                if failure is None:
-                    result = stack[-1].send(result)
-                else:
-                    thrown, failure = failure, None
-                    result = stack[-1].throw(thrown.with_traceback(None))
-            except StopIteration as returned:
-                stack.pop()
-                result = returned.value
-            except Failure as raised:
-                stack.pop()
-                failure = raised
-            else:
-                if type(result) is GeneratorType:
-                    if len(stack) < max_depth:
-                        stack.append(result)
-                    else:
-                        failure = Halt(
-                            Code.RESOURCE_EXHAUSTED, f"Calls nest deeper than the limit of {max_depth:,}."
-                        )
-                    result = None
-        if failure is not None:
-            raise failure
-        return result
 
     def evaluate(self, node: Value | None, scope: Scope) -> Operand | Steps:
         if node is None:
@@ -135,27 +105,47 @@ class Evaluator:
             return self._traced(
                 function.node, argument, CONTROLS[function.node.name].run(self, function, argument)
             )
-        if isinstance(function, Pending):
-            return self.apply(self.scheduler.wait_for(function), argument, site)
-        return self._refuse_call(function, argument, site)
+        return self._call_data(function, argument, site)
 
-    def force(self, operand: Operand) -> Value:
+    def force(self, operand: Operand) -> Generator[Any, Any, Value]:
         flat = flatten(operand)
-        if isinstance(flat, Pending):
-            flat = self.scheduler.wait_for(flat)
-        if isinstance(flat, Value):
+        if type(flat) is Pending:
+            flat = yield Wait(flat)
+        if type(flat) is Value:
             return flat
         if isinstance(flat, Control):
             raise control_as_data(flat)
+        assert isinstance(flat, Failure)
         flat.companions = failures_in(operand)
         raise flat.with_traceback(None)
 
-    def _refuse_call(
-        self, function: Value | Failure | Tuple, argument: Operand | None, site: Value | None
-    ) -> Failure:
+    def select(self, source: Operand, index: int) -> Steps:
+        if isinstance(source, Pending):
+            source = yield Wait(source)
+        if isinstance(source, Failure):
+            return source
+        if not isinstance(source, Value | Tuple):
+            raise invalid("Only a struct has elements to select, and this is a function.")
+        if isinstance(source, Value) and source.kind != STRUCT:
+            return invalid(f"Only a struct has elements to select, and this is {describe_kind(source)}.")
+        if 0 <= index < len(source.elements):
+            return source.elements[index]
+        message = f"There is no element {index} in a struct of {len(source.elements)}."
+        if isinstance(source, Tuple):
+            raise Failure(Code.NOT_FOUND, message)
+        return Failure(Code.OUT_OF_RANGE, message)
+
+    def _call_data(
+        self, function: Value | Failure | Tuple | Pending, argument: Operand | None, site: Value | None
+    ) -> Steps:
+        """Only a pending result may yet turn out to be a function."""
+
         def blame(failure: Failure) -> Failure:
             return failure if site is None else self.trace.rejected(site, failure)
 
+        if isinstance(function, Pending):
+            result: Operand = yield self.apply((yield Wait(function)), argument, site)
+            return result
         if isinstance(function, Tuple):
             raise blame(invalid("A struct cannot be called."))
         if argument is None:
@@ -165,7 +155,7 @@ class Evaluator:
             raise blame(control_as_data(flat))
         if isinstance(function, Failure):
             return function
-        flat = self.scheduler.wait_for(flat) if isinstance(flat, Pending) else flat
+        flat = (yield Wait(flat)) if isinstance(flat, Pending) else flat
         if isinstance(flat, Failure):
             return flat
         return blame(invalid(f"Only a function can be called, and this is {describe_kind(function)}."))
@@ -219,19 +209,4 @@ class Evaluator:
         return result
 
     def _selection(self, node: Value, scope: Scope) -> Steps:
-        source: Operand = yield self.evaluate(node.head, scope)
-        if isinstance(source, Pending):
-            source = self.scheduler.wait_for(source)
-        if isinstance(source, Failure):
-            return source
-        if isinstance(source, Closure | Control):
-            raise invalid("Only a struct has elements to select, and this is a function.")
-        if isinstance(source, Value) and source.kind != STRUCT:
-            return invalid(f"Only a struct has elements to select, and this is {describe_kind(source)}.")
-        index: int = node.data
-        if 0 <= index < len(source.elements):
-            return source.elements[index]
-        message = f"There is no element {index} in a struct of {len(source.elements)}."
-        if isinstance(source, Tuple):
-            raise Failure(Code.NOT_FOUND, message)
-        return Failure(Code.OUT_OF_RANGE, message)
+        return (yield from self.select((yield self.evaluate(node.head, scope)), node.data))

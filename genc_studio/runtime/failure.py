@@ -12,28 +12,40 @@ if TYPE_CHECKING:
 
 class Code(StrEnum):
     CANCELLED = "CANCELLED"
+    UNKNOWN = "UNKNOWN"
     INVALID_ARGUMENT = "INVALID_ARGUMENT"
+    DEADLINE_EXCEEDED = "DEADLINE_EXCEEDED"
     NOT_FOUND = "NOT_FOUND"
+    ALREADY_EXISTS = "ALREADY_EXISTS"
+    PERMISSION_DENIED = "PERMISSION_DENIED"
     RESOURCE_EXHAUSTED = "RESOURCE_EXHAUSTED"
     FAILED_PRECONDITION = "FAILED_PRECONDITION"
+    ABORTED = "ABORTED"
     OUT_OF_RANGE = "OUT_OF_RANGE"
     UNIMPLEMENTED = "UNIMPLEMENTED"
     INTERNAL = "INTERNAL"
     UNAVAILABLE = "UNAVAILABLE"
+    DATA_LOSS = "DATA_LOSS"
+    UNAUTHENTICATED = "UNAUTHENTICATED"
 
 
 class Failure(Exception):
     """Raised, it aborts evaluation. Returned, it is a failed value that does harm only if forced."""
 
+    # For scripts: the path of the node that caused it.
+    path = ""
     # The first call to end with a failure is the one that caused it.
     cause: Call | None = None
     # All the failures in the struct that this one was raised for, which share its fate.
     companions: Sequence[Failure] = ()
 
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: Code | str, message: str) -> None:
         super().__init__(code, message)
-        self.code = code
+        self.code = Code(code)
         self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
 
 
 class Halt(Failure):

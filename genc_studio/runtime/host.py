@@ -1,51 +1,100 @@
-"""What a run may call: models, functions, and the limits that it runs under."""
+"""What a run may call and reach, and the limits that it runs under."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from genc_studio.runtime.pending import Lane
+from genc_studio.runtime.permissions import Permissions
+from genc_studio.runtime.stock_functions import PURE_FUNCTIONS, Function, local_cache
 from genc_studio.runtime.trace import Call, Trace
 from genc_studio.runtime.value import Value
 
 if TYPE_CHECKING:
     from genc_studio.runtime.observer import SafetyObserver
+    from genc_studio.runtime.plugins import Plugins
+    from genc_studio.runtime.remote import RemoteExecutor
+
+MAX_CALLS, MAX_DEPTH, TIMEOUT = 50_000_000, 200_000, 120.0
 
 
-class ModelRequest(NamedTuple):
-    prompt: Value
-    # None for `model_inference`.
-    config: Value | None
-    # Takes each piece of the answer, and returns True once the run has been stopped.
-    stream: Callable[[str], bool]
+class ModelRequest:
+    __slots__ = ("_call", "config", "host", "prompt")
+
+    def __init__(self, prompt: Value, config: Value | None, host: Host, call: Call) -> None:
+        """`config` is None for `model_inference`."""
+        self.prompt = prompt
+        self.config = config
+        self.host = host
+        self._call = call
+
+    def stream(self, text: str) -> bool:
+        """Takes each piece of the answer, and returns True once the run has been stopped."""
+        if text:
+            self.host.trace.token(self._call, text)
+        return self.host.stop.is_set()
+
+    def count(self, prompt_tokens: int, reply_tokens: int) -> None:
+        self._call.tokens = prompt_tokens, reply_tokens
 
 
 class Model(NamedTuple):
     answer: Callable[[ModelRequest], Value]
     # None if it answers at once.
     lane: Lane | None = None
+    # The host or file that a config makes it reach.
+    reaches: Callable[[Value | None], str] | None = None
 
 
-class Operation(NamedTuple):
+class Operation:
     """A leaf intrinsic with its static parameter worked in. It raises `Failure` to fail."""
 
-    run: Callable[[Value, Call], Value]
-    lane: Lane | None = None
-    # Such calls keep their order, even when they wait for their input.
-    has_effect: bool = False
+    __slots__ = ("has_effect", "lane", "run")
+
+    def __init__(
+        self, run: Callable[[Value, Call], Value], lane: Lane | None = None, *, has_effect: bool = False
+    ) -> None:
+        """Calls that have an effect keep their order, even when they wait for their input."""
+        self.run = run
+        self.lane = lane
+        self.has_effect = has_effect
 
 
-@dataclass
 class Host:
-    """One run's surroundings. Runs share none of it."""
+    """One run's surroundings. Runs share no state through it, not even the local cache."""
 
-    models: dict[str, Model] = field(default_factory=dict)
-    functions: dict[str, Callable[[Value], Value]] = field(default_factory=dict)
-    trace: Trace = field(default_factory=Trace)
     observer: SafetyObserver | None = None
-    stop: threading.Event = field(default_factory=threading.Event)
-    max_calls: int = 50_000_000
-    max_depth: int = 200_000
+    timeout = TIMEOUT
+    # Whether plugins that are installed as packages are looked at.
+    uses_entry_points = False
+
+    def __init__(
+        self,
+        models: Mapping[str, Model] | None = None,
+        functions: Mapping[str, Function] | None = None,
+        trace: Trace | None = None,
+        max_calls: int = MAX_CALLS,
+        max_depth: int = MAX_DEPTH,
+    ) -> None:
+        self.models = dict(models or {})
+        self.functions = {**PURE_FUNCTIONS, **local_cache(), **(functions or {})}
+        self.executors: Mapping[str, RemoteExecutor] = {}
+        self.permissions = Permissions()
+        self.trace = trace or Trace()
+        self.stop = threading.Event()
+        self.max_calls = max_calls
+        self.max_depth = max_depth
+
+    def find_model(self, uri: str) -> Model | None:
+        return self.models.get(uri) or self._installed().models.get(uri)
+
+    def find_function(self, uri: str) -> Function | None:
+        return self.functions.get(uri) or self._installed().functions.get(uri)
+
+    def _installed(self) -> Plugins:
+        """Finding installed packages is slow, so it waits until something is lacking. Then all are loaded."""
+        from genc_studio.runtime.plugins import Plugins, installed_plugins
+
+        return installed_plugins() if self.uses_entry_points else Plugins()

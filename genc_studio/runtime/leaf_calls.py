@@ -5,30 +5,43 @@ from __future__ import annotations
 from functools import partial
 
 from genc_studio.errors import StudioError
-from genc_studio.runtime.failure import Code, Failure
+from genc_studio.runtime.failure import Code, Failure, Halt
+from genc_studio.runtime.fibers import Fibers, Wait
 from genc_studio.runtime.host import Host, Operation
 from genc_studio.runtime.intrinsics import prepare_leaf
-from genc_studio.runtime.operands import Control, Operand, control_as_data, flatten
+from genc_studio.runtime.operands import Control, Flat, Operand, Steps, control_as_data, flatten
 from genc_studio.runtime.pending import Pending, Scheduler, Settled
 from genc_studio.runtime.trace import Call
 from genc_studio.runtime.value import Value
 
 
 class LeafCalls:
-    def __init__(self, host: Host, scheduler: Scheduler) -> None:
+    def __init__(self, host: Host, scheduler: Scheduler, fibers: Fibers) -> None:
         self._host = host
         self._trace = host.trace
         self._scheduler = scheduler
+        self._fibers = fibers
         self._prepared: dict[Value, Operation] = {}
         self._last_effect: Pending | None = None
 
-    def call(self, node: Value, argument: Operand) -> Operand:
+    def call(self, node: Value, argument: Operand) -> Operand | Steps:
         flat = flatten(argument)
         if isinstance(flat, Control):
             raise self._trace.rejected(node, control_as_data(flat))
         operation = self._prepared.get(node)
         if operation is None:
             operation = self._prepared[node] = prepare_leaf(node, self._host)
+        if operation.has_effect and self._fibers.current and (turn := self._fibers.current.turn):
+            return self._in_turn(turn, operation, node, flat)
+        return self._begin(operation, node, flat)
+
+    def _in_turn(self, turn: Pending, operation: Operation, node: Value, argument: Operand) -> Steps:
+        """Had the elements of a map gone one by one, an earlier failure would have prevented this effect."""
+        if isinstance((yield Wait(turn)), Failure):
+            raise Halt(Code.CANCELLED, "An earlier element failed.")
+        return self._begin(operation, node, flatten(argument))
+
+    def _begin(self, operation: Operation, node: Value, flat: Flat) -> Operand:
         call = self._trace.started(node, flat)
         awaited = [flat] if isinstance(flat, Pending) else []
         if operation.has_effect and self._last_effect and self._last_effect.result is None:

@@ -7,7 +7,6 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from queue import Empty, SimpleQueue
-from typing import NamedTuple
 
 from genc_studio.runtime.failure import Code, Failure, Halt
 from genc_studio.runtime.value import Value
@@ -25,11 +24,13 @@ class Pending:
         self.listeners: list[Callable[[], None]] = []
 
 
-class Lane(NamedTuple):
-    """Calls that wait on the same thing, of which at most `width` run at once."""
+class Lane:
+    """Calls that wait on the same thing, of which at most `width` run at once, in all runs together."""
 
-    name: str
-    width: int
+    def __init__(self, name: str, width: int) -> None:
+        self.name = name
+        self.width = width
+        self.places = threading.Semaphore(width)
 
 
 class Scheduler:
@@ -38,6 +39,7 @@ class Scheduler:
     def __init__(self, stop: threading.Event) -> None:
         self._stop = stop
         self._unsettled = 0
+        self._closed = False
         self._finished: SimpleQueue[tuple[Pending, Settled]] = SimpleQueue()
         self._ready: deque[Callable[[], None]] = deque()
         self._lanes: dict[Lane, tuple[SimpleQueue[Callable[[], None] | None], list[threading.Thread]]] = {}
@@ -48,6 +50,10 @@ class Scheduler:
 
     def settle(self, pending: Pending, result: Settled) -> None:
         self._unsettled -= 1
+        self.announce(pending, result)
+
+    def announce(self, pending: Pending, result: Settled) -> None:
+        """For one that was not promised here, and so is never waited for at the end."""
         pending.result = result
         self._ready += pending.listeners
         pending.listeners = []
@@ -70,31 +76,31 @@ class Scheduler:
         jobs.put(lambda: self._finished.put((pending, work())))
         if len(threads) < lane.width:
             # Unlike those of ThreadPoolExecutor, a daemon thread stuck in a call does not block the exit.
-            threads.append(threading.Thread(target=self._serve, args=(jobs,), name=lane.name, daemon=True))
+            threads.append(
+                threading.Thread(target=self._serve, args=(lane, jobs), name=lane.name, daemon=True)
+            )
             threads[-1].start()
 
-    def _serve(self, jobs: SimpleQueue[Callable[[], None] | None]) -> None:
-        while (job := jobs.get()) and not self._stop.is_set():
-            job()
+    def _serve(self, lane: Lane, jobs: SimpleQueue[Callable[[], None] | None]) -> None:
+        while job := jobs.get():
+            with lane.places:
+                if not (self._stop.is_set() or self._closed):
+                    job()
 
     def catch_up(self) -> None:
-        self._wait_while(lambda: self._unsettled > _BACKLOG or not self._finished.empty())
-
-    def wait_for(self, pending: Pending) -> Settled:
-        self._wait_while(lambda: pending.result is None)
-        assert pending.result is not None
-        return pending.result
+        self.wait_while(lambda: self._unsettled > _BACKLOG or not self._finished.empty())
 
     def finish(self) -> None:
         """Calls whose results nothing uses still run."""
-        self._wait_while(lambda: self._unsettled > 0)
+        self.wait_while(lambda: self._unsettled > 0)
 
     def close(self) -> None:
+        self._closed = True
         for jobs, threads in self._lanes.values():
             for _ in threads:
                 jobs.put(None)
 
-    def _wait_while(self, unfinished: Callable[[], bool]) -> None:
+    def wait_while(self, unfinished: Callable[[], bool]) -> None:
         while True:
             while self._ready:
                 self._ready.popleft()()

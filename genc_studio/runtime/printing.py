@@ -4,17 +4,9 @@ from __future__ import annotations
 
 import json
 
-from genc_studio.document.document import Document
-from genc_studio.document.nodes import RootNode
-from genc_studio.document.text.print_json import json_line
-from genc_studio.document.text.print_text import print_text
-from genc_studio.document.walk import Report
 from genc_studio.runtime.decode import decode
 from genc_studio.runtime.encode import encode
 from genc_studio.runtime.value import STR, Value
-from genc_studio.schema.builtin import GENC_VALUE, builtin_type
-from genc_studio.schema.catalog import Catalog
-from genc_studio.wire.buffer import Buffer
 
 _STR_TAG = b"\x1a"
 
@@ -23,7 +15,7 @@ def value_text(encoded: bytes) -> str:
     """A string bare, and anything else in text format."""
     if encoded.startswith(_STR_TAG):
         return decode(encoded).text
-    return "".join(print_text(_root(encoded), Report())).removesuffix("\n")
+    return _printed(encoded, as_json=False)
 
 
 def value_json(encoded: bytes | None) -> str:
@@ -34,7 +26,7 @@ def value_json(encoded: bytes | None) -> str:
         (value := decode(encoded)).label or value.mimetype or value.extra
     ):
         return json.dumps({STR: value.text}, ensure_ascii=False)
-    return json_line(_root(encoded), Report())
+    return _printed(encoded, as_json=True)
 
 
 def value_outline(value: Value, longest: int) -> str:
@@ -59,5 +51,15 @@ def value_outline(value: Value, longest: int) -> str:
     return "\n".join(lines)
 
 
-def _root(encoded: bytes) -> RootNode:
-    return Document(Buffer.of(encoded), Catalog(), builtin_type(GENC_VALUE)).root
+def _printed(encoded: bytes, *, as_json: bool) -> str:
+    """The schemas load only here, since most results are plain text."""
+    from genc_studio.document.document import Document
+    from genc_studio.document.text.print_json import json_line
+    from genc_studio.document.text.print_text import print_text
+    from genc_studio.document.walk import Report
+    from genc_studio.schema.builtin import GENC_VALUE, builtin_type
+    from genc_studio.schema.catalog import Catalog
+    from genc_studio.wire.buffer import Buffer
+
+    root = Document(Buffer.of(encoded), Catalog(), builtin_type(GENC_VALUE)).root
+    return json_line(root, Report()) if as_json else "".join(print_text(root, Report())).removesuffix("\n")

@@ -9,6 +9,11 @@ from genc_studio.safety.findings import FILTERED, OK, Finding, highest_scores, v
 
 # Of a node that runs very often, these many calls are kept.
 FIRST_CALLS, LAST_CALLS, NOTABLE_CALLS = 1000, 100, 1000
+NO_REMOTE_DETAIL = (
+    "A remote run gives only its result or its error: "
+    "no results, times, streamed text, logs or safety scores for each node."
+)
+UNBOUND = 'No model is bound to "{}".'
 
 
 class Status(StrEnum):
@@ -34,6 +39,12 @@ class Error(NamedTuple):
     # The node that caused it. None if that lies in the run's argument.
     offset: int | None
     path: str
+
+    @property
+    def unbound_uri(self) -> str | None:
+        before, after = UNBOUND.split("{}")
+        matches = self.code == "UNIMPLEMENTED" and self.message.startswith(before)
+        return self.message.removeprefix(before).removesuffix(after) if matches else None
 
 
 class Safety(NamedTuple):
@@ -70,6 +81,8 @@ class CallRecord(NamedTuple):
     output: bytes | None
     streamed: str
     logged: bool
+    # In the prompt and in the reply, if the model said.
+    tokens: tuple[int, int] | None
     error: Error | None
     fate: Fate | None
     # None unless this is a model call.

@@ -21,6 +21,7 @@ from genc_studio.runtime.records import (
     Safety,
     Status,
 )
+from genc_studio.runtime.secrets import Secrets
 from genc_studio.runtime.value import STR, Value
 from genc_studio.safety.findings import OK, verdict_of
 
@@ -35,6 +36,7 @@ class Call:
     output: Flat | None = None
     streamed: Sequence[str] = ()
     logged = False
+    tokens: tuple[int, int] | None = None
     fate: Fate | None = None
     safety: Safety | None = None
     notable = False
@@ -60,7 +62,9 @@ class NodeLog:
 class Trace:
     """Written by the evaluator and by the threads of waiting calls, while another thread reads it."""
 
-    def __init__(self, on_log: Callable[[Value], None] = lambda _: None) -> None:
+    def __init__(self, on_log: Callable[[bytes], None] | None = None) -> None:
+        """`on_log` is given each logged value, encoded. Keys are masked in all that leaves the trace."""
+        self.secrets = Secrets()
         self.logs: dict[Value, NodeLog] = {}
         self.began = perf_counter()
         self._changed: set[NodeLog] = set()
@@ -112,7 +116,9 @@ class Trace:
 
     def logged(self, call: Call, value: Value) -> None:
         call.logged = True
-        self._on_log(value)
+        if self._on_log:
+            self.secrets.add_from(value.descendants())
+            self._on_log(self._recorded(value) or b"")
 
     def scored(self, call: Call, safety: Safety) -> None:
         call.safety = safety
@@ -165,28 +171,27 @@ class Trace:
             status,
             call.started - self.began,
             None if call.ended is None else call.ended - call.started,
-            _recorded(call.input),
-            _recorded(output),
-            "" if status == Status.OK else "".join(call.streamed),
+            self._recorded(call.input),
+            self._recorded(output),
+            "" if status == Status.OK else self.secrets.mask_text("".join(call.streamed), unfinished=True),
             call.logged,
-            error_of(output) if isinstance(output, Failure) else None,
+            call.tokens,
+            self.error_of(output) if isinstance(output, Failure) else None,
             call.fate,
             call.safety,
             call.notable,
         )
 
+    def error_of(self, failure: Failure) -> Error:
+        node = failure.cause.log.node if failure.cause else Value()
+        return Error(failure.code, self.secrets.mask_text(failure.message), node.offset, node.path)
 
-def error_of(failure: Failure) -> Error:
-    node = failure.cause.log.node if failure.cause else Value()
-    return Error(failure.code, failure.message, node.offset, node.path)
-
-
-def _recorded(flat: Flat | None) -> bytes | None:
-    value = flatten(flat) if isinstance(flat, Pending) else flat
-    if isinstance(value, Control):
-        value = value.node.bare()
-    if not isinstance(value, Value):
-        return None
-    if (size := encoded_size(value)) > LARGEST_RECORDED_VALUE:
-        value = Value(STR, f"(A value of {words.size(size)}, which is too large to record.)")
-    return encode(value)
+    def _recorded(self, flat: Flat | None) -> bytes | None:
+        value = flatten(flat) if isinstance(flat, Pending) else flat
+        if isinstance(value, Control):
+            value = value.node.bare()
+        if not isinstance(value, Value):
+            return None
+        if (size := encoded_size(value)) > LARGEST_RECORDED_VALUE:
+            value = Value(STR, f"(A value of {words.size(size)}, which is too large to record.)")
+        return self.secrets.mask(encode(value))

@@ -15,6 +15,8 @@ NOTHING = ""
 STR, BOOLEAN, INT, FLOAT, MEDIA, STRUCT = "str", "boolean", "int_32", "float_32", "media", "struct"
 CALL, LAMBDA, REFERENCE, SELECTION, BLOCK = "call", "lambda", "reference", "selection", "block"
 INTRINSIC, TENSOR, CUSTOM = "intrinsic", "tensor", "custom_value"
+# A template that repeats its input, in a loop, would otherwise fill the memory in a second.
+LONGEST_TEXT = 256_000_000
 
 
 class Value:
@@ -39,6 +41,8 @@ class Value:
     step = ""
     syntax: tuple[bytes, int, int] = (b"", 0, 0)
     encoded_size: int | None = None
+    # On the root that was decoded: every intrinsic within it.
+    intrinsics: Sequence[Value] = ()
 
     def __init__(self, kind: str = NOTHING, data: Any = None) -> None:
         """`data` is a literal's content, a struct's list of elements, or a selection's index."""
@@ -89,6 +93,26 @@ def describe_kind(value: Value) -> str:
     return names.get(value.kind) or f"{'an' if value.kind == INTRINSIC else 'a'} {value.kind}"
 
 
+def text_value(text: str) -> Value:
+    """For text from outside, where JSON may have brought half a surrogate pair."""
+    return Value(STR, text if text.isascii() else text.encode(errors="replace").decode())
+
+
+def to_python(root: Value) -> Any:
+    """A struct is a dict if all its labels differ, and else a list. What Python lacks stays a Value."""
+    result: list[Any] = [None]
+    waiting: list[tuple[Value, Any, int | str]] = [(root, result, 0)]
+    for value, holder, key in waiting:
+        if value.kind == STRUCT:
+            labels = dict.fromkeys(element.label for element in value.data)
+            labelled = labels and "" not in labels and len(labels) == len(value.data)
+            holder[key] = labels if labelled else [None] * len(value.data)
+            waiting += ((e, holder[key], e.label if labelled else n) for n, e in enumerate(value.data))
+        else:
+            holder[key] = value.data if value.kind in (NOTHING, STR, BOOLEAN, INT, FLOAT, MEDIA) else value
+    return result[0]
+
+
 def from_json(text: str) -> Value:
     """Lists become structs, and objects structs whose elements are labelled by key."""
     try:
@@ -97,21 +121,25 @@ def from_json(text: str) -> Value:
         raise StudioError(f"The input is not JSON: {error}.") from None
     except (RecursionError, ValueError):
         raise StudioError("The JSON input nests too deeply, or holds a number that is too long.") from None
-    return from_python(plain)
+    return from_python(plain, nulls=False)
 
 
-def from_python(plain: Any) -> Value:
+def from_python(plain: Any, *, nulls: bool = True) -> Value:
     root = Value()
     waiting = [(root, plain)]
     while waiting:
         value, content = waiting.pop()
-        if isinstance(content, list | dict):
+        if isinstance(content, Value):
+            vars(value).update(vars(content), label=value.label or content.label, encoded_size=None)
+        elif content is None and nulls:
+            continue
+        elif isinstance(content, list | tuple | dict):
             value.kind, value.data = STRUCT, []
             for label, element in (
                 content.items() if isinstance(content, dict) else (("", e) for e in content)
             ):
                 value.data.append(Value())
-                value.data[-1].label = _encodable(label)
+                value.data[-1].label = _encodable(str(label))
                 waiting.append((value.data[-1], element))
         else:
             value.kind, value.data = _literal(content)
@@ -121,6 +149,8 @@ def from_python(plain: Any) -> Value:
 def _literal(content: Any) -> tuple[str, Any]:
     if isinstance(content, str):
         return STR, _encodable(content)
+    if isinstance(content, bytes):
+        return MEDIA, content
     if isinstance(content, bool):
         return BOOLEAN, content
     if isinstance(content, int):

@@ -19,6 +19,7 @@ from typing import BinaryIO, NamedTuple
 from genc_studio.errors import StudioError, explain
 from genc_studio.inference.weights import Weights
 from genc_studio.runtime.records import NodeUpdate, Outcome
+from genc_studio.runtime.setup import HostFactory, Setup, missing_weights, not_yet_allowed
 
 _LENGTH = struct.Struct("<Q")
 _REPORT_INTERVAL = 0.04
@@ -31,6 +32,11 @@ class RunJob(NamedTuple):
     argument: bytes | None
     call: bool
     scored: bool
+    setup: Setup
+    # The address of an executor to run on, instead of here.
+    remote: str | None
+    # Hosts and files that the user was asked about, and refused.
+    refused: frozenset[str]
 
 
 class InstallJob(NamedTuple):
@@ -46,6 +52,14 @@ class Missing(NamedTuple):
     weights: list[Weights]
 
 
+class Consent(NamedTuple):
+    """Nothing was run: the user has to be asked about these hosts and files first."""
+
+    wanted: list[str]
+    # Those of them that are executors, to which keys would go without TLS.
+    sent_keys: list[str]
+
+
 class Progress(NamedTuple):
     weights: Weights
     done: int
@@ -58,7 +72,7 @@ class Done(NamedTuple):
 
 
 Job = RunJob | InstallJob
-Report = Updates | Missing | Progress | Outcome | Done
+Report = Updates | Missing | Consent | Progress | Outcome | Done
 Send = Callable[[Report], None]
 
 
@@ -117,14 +131,36 @@ def _do(job: Job, send: Send) -> None:
 
 
 def _run(job: RunJob, send: Send) -> None:
+    from genc_studio.inference.hub_models import describe
     from genc_studio.runtime.decode import decode
-    from genc_studio.runtime.run import missing_weights, run, standard_host
+    from genc_studio.runtime.remote import RemoteExecutor
+    from genc_studio.runtime.run import observe, run, run_remotely
     from genc_studio.safety.policy import DEFAULT_POLICY, load_policy
 
     computation = decode(job.computation, traced=True)
     argument = None if job.argument is None else decode(job.argument)
-    send(Missing(missing_weights(computation, scored=job.scored)))
-    host = standard_host(load_policy(DEFAULT_POLICY) if job.scored else None)
+    remote = RemoteExecutor(job.remote) if job.remote else None
+    host = HostFactory(Setup(allow=job.setup.allow) if remote else job.setup).host()
+    host.trace.secrets.add_from(computation.intrinsics)
+    delegated = {
+        n.argument.elements[0].text
+        for n in computation.intrinsics
+        if n.name == "delegate" and n.argument and n.argument.elements
+    }
+    executors = [remote] if remote else [each for name, each in host.executors.items() if name in delegated]
+    sent_keys = [
+        e.address for e in executors if e.needs_consent(job.computation, host.trace.secrets, host.permissions)
+    ]
+    named = [] if remote else not_yet_allowed(computation.intrinsics, host)
+    if wanted := [each for each in dict.fromkeys([*named, *sent_keys]) if each not in job.refused]:
+        send(Consent(wanted, sent_keys))
+        return
+    if remote:
+        send(run_remotely(remote, computation, argument, host, call=job.call))
+        return
+    send(Missing(list(map(describe, missing_weights(computation.intrinsics, job.setup, scored=job.scored)))))
+    if job.scored:
+        observe(host, load_policy(DEFAULT_POLICY))
     over = threading.Event()
     reporting = threading.Lock()
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from google.protobuf import message_factory
-
 from genc_studio.wire.varint import I32, I64, LEN, START_GROUP, VARINT
 
 if TYPE_CHECKING:
@@ -212,6 +210,8 @@ class DeclaredType(MessageType):
 
     @cached_property
     def message_class(self) -> type[Message]:
+        from google.protobuf import message_factory
+
         return message_factory.GetMessageClass(self.descriptor)
 
     def extends_to(self, number: int) -> bool:

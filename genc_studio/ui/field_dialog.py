@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
 from genc_studio.document.nodes import MessageNode, Node
 from genc_studio.document.readings import kinds_for, parse_reading, reading_key
 from genc_studio.document.revision import Reading
 from genc_studio.errors import StudioError
 from genc_studio.schema.types import WIRE_TYPES, Field
+from genc_studio.ui.forms import Form
 from genc_studio.ui.session import Session
-from genc_studio.ui.widgets import Label
 from genc_studio.wire.varint import MAX_FIELD_NUMBER
-
-Standard = QDialogButtonBox.StandardButton
 
 
 def ask_for_new_field(parent: QWidget, message: MessageNode) -> Field | None:
@@ -31,7 +27,7 @@ def ask_for_new_field(parent: QWidget, message: MessageNode) -> Field | None:
         if taken := declared.get(number.value()):
             raise StudioError(f"That is the number of {taken.name}.")
 
-    accepted = _ask(parent, "Add Field by Number", {"&Number:": number, "&Type:": kind}, check)
+    accepted = Form(parent, "Add Field by Number", {"&Number:": number, "&Type:": kind}, check).ask()
     held = message.type.undeclared_type(number.value())
     return Field(number.value(), kind.currentText(), message=held) if accepted else None
 
@@ -52,34 +48,7 @@ def ask_for_reading(parent: QWidget, session: Session, node: Node) -> None:
     def reading() -> Reading:
         return parse_reading(node, kind.currentText(), name.text().strip(), node.revision.catalog)
 
-    if _ask(parent, f"Rename or Retype Field {field.number}", {"&Name:": name, "&Type:": kind}, reading):
+    if Form(
+        parent, f"Rename or Retype Field {field.number}", {"&Name:": name, "&Type:": kind}, reading
+    ).ask():
         session.reread(reading_key(node), reading())
-
-
-def _ask(parent: QWidget, title: str, inputs: dict[str, QWidget], check: Callable[[], object]) -> bool:
-    """Stays open, with the reason, for as long as `check` raises."""
-    dialog = QDialog(parent)
-    dialog.setWindowTitle(title)
-    dialog.setMinimumWidth(340)
-    complaint = Label(meaning="error")
-    complaint.hide()
-    buttons = QDialogButtonBox(Standard.Ok | Standard.Cancel)
-    form = QFormLayout(dialog)
-    for label, widget in inputs.items():
-        form.addRow(label, widget)
-    form.addRow(complaint)
-    form.addRow(buttons)
-
-    def accept_if_valid() -> None:
-        try:
-            check()
-        except StudioError as error:
-            complaint.say(str(error))
-        else:
-            dialog.accept()
-
-    buttons.accepted.connect(accept_if_valid)
-    buttons.rejected.connect(dialog.reject)
-    accepted = dialog.exec()
-    dialog.deleteLater()
-    return bool(accepted)

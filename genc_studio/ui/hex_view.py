@@ -16,6 +16,7 @@ from genc_studio.wire.source import SourceChangedError
 
 Key = Qt.Key
 _MARGIN = 8
+_LONGEST_KEY = 8192
 # In characters: the offset and the gap after it.
 _OFFSET_WIDTH = 10
 _PRINTABLE = bytes(byte if 0x20 <= byte < 0x7F else ord(".") for byte in range(256))
@@ -151,7 +152,11 @@ class HexView(QAbstractScrollArea):
         shown = range(first, min(first + (self._rows_shown + 1) * self._per_row, self._buffer.size))
         with QPainter(self.viewport()) as painter:
             try:
-                data = self._buffer.read(shown.start, shown.stop)
+                # With a margin, since a key may start or end off screen.
+                start = max(shown.start - _LONGEST_KEY, 0)
+                data = session.mask(self._buffer.read(start, shown.stop + _LONGEST_KEY))[
+                    shown.start - start : shown.stop - start
+                ]
                 lit = _lit_stretches(session.selected, shown)
             except SourceChangedError:
                 return

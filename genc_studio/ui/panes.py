@@ -147,6 +147,13 @@ class Panes(QSplitter):
                 "view.bytes", "Go to &Bytes", partial(self.bring_up, self.hex_view), "Ctrl+B", enabled=tree
             ),
             None,
+            Action(
+                "view.keys",
+                "Reveal &Keys",
+                self._flip_keys,
+                enabled=lambda: (t := tree()) and t.session.mask.has_keys,
+                checked=lambda: (t := tree()) and t.session.mask.revealed,
+            ),
             self._toggle("view.inspector", "I&nspector", self.inspector),
             self._toggle("view.bottom", "Bottom &Panel", self.bottom),
             Action("view.reset", "Reset &Layout", self.reset_layout),
@@ -180,6 +187,10 @@ class Panes(QSplitter):
         return Action(
             action_id, text, lambda: pane.setVisible(pane.isHidden()), checked=lambda: not pane.isHidden()
         )
+
+    def _flip_keys(self) -> None:
+        if session := self._workspace.session:
+            session.reveal_keys(not session.mask.revealed)
 
     def _flip(self, *, raw: bool = False, unset: bool = False) -> None:
         if page := self._workspace.page:

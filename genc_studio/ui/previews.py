@@ -20,6 +20,7 @@ from genc_studio.schema.types import Field
 
 _LENGTH = 200
 _SHOWN_BYTES = 24
+_MASKED_HEAD = 1 << 16
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -88,8 +89,15 @@ def _nouns(node: ListNode) -> tuple[str, str]:
     return ("entry", "entries") if node.field.is_map else ("element", "elements")
 
 
+def is_masked(node: Node) -> bool:
+    """Whether its text has a key in it that has not been revealed."""
+    return isinstance(node, ScalarNode) and node.revision.mask(head := node.head(_MASKED_HEAD)) != head
+
+
 def _scalar(node: ScalarNode) -> str:
     length = node.spans[0].length
+    if is_masked(node):
+        return quoted(node.revision.mask(node.head(_MASKED_HEAD)).decode(errors="replace"))
     if node.field.kind == "string" and length > 4 * _LENGTH:
         return quoted(node.head(4 * _LENGTH + 4).decode(errors="replace"))
     if node.field.kind == "bytes" and length > _SHOWN_BYTES:

@@ -18,6 +18,7 @@ from genc_studio.errors import StudioError
 from genc_studio.schema.builtin import GENC_VALUE
 from genc_studio.schema.types import MessageType
 from genc_studio.ui import file_choices
+from genc_studio.ui.masking import KeyMask
 from genc_studio.ui.run.run_input import RunInput
 from genc_studio.wire.buffer import Splice
 from genc_studio.wire.changes import Change, to_splices
@@ -37,6 +38,8 @@ class Session(QObject):
     status_changed = Signal()
     # Something that the user tried was refused, and why.
     refused = Signal(str)
+    # The user wants to bind this model URI.
+    binding_wanted = Signal(str)
 
     def __init__(self, document: Document, name: str = "Untitled.binpb") -> None:
         super().__init__()
@@ -50,6 +53,8 @@ class Session(QObject):
         self.neighbours: Callable[[], list[Session]] = list
         self._name = name
         self._being_copied: set[FileSource] = set()
+        self.mask = KeyMask()
+        self._mask_keys()
 
     @property
     def name(self) -> str:
@@ -100,11 +105,21 @@ class Session(QObject):
         return True
 
     def _refresh(self, anchor: Anchor, focus: int | None = None) -> None:
+        self._mask_keys()
         root = self.document.root
         offset = None if focus is None else self.document.buffer.offset_of(focus)
         self.selected = find_again(root, anchor) if offset is None else node_at(root, offset)
         self.changed.emit()
         self.selection_changed.emit()
+
+    def _mask_keys(self) -> None:
+        if self.is_computation:
+            self.mask.look_in(self.document.buffer)
+        self.document.revision.mask = self.mask
+
+    def reveal_keys(self, revealed: bool) -> None:
+        self.mask.revealed = revealed
+        self.read_as(self.document.type)
 
     def _secure_sources(self) -> None:
         """Once there are edits to lose, the bytes under them must not depend on a file that others can change."""

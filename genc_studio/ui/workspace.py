@@ -23,6 +23,7 @@ class Workspace(QTabWidget):
     results_changed = Signal()
     # A run began or ended, in any document.
     run_state_changed = Signal()
+    setup_changed = Signal()
 
     def __init__(self, catalog: Catalog) -> None:
         super().__init__()

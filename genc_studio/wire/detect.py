@@ -40,10 +40,12 @@ _FOREIGN = {
     b"<!doctype": "a web page",
     b"<html": "a web page",
     b"<?xml": "XML",
+    b"```": "in a Markdown code fence. Remove the ``` lines",
+    b"//": "text that starts with a // comment, which neither JSON nor text format has",
 }
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0e-\x1f]")
 _JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[{\]])')
-_TEXT_FORMAT = re.compile(rb"(?:\s|#[^\n]*+)*+(?:(?:\w++|\[[\w./]++\])\s*+[:{<]|(?<=.)\Z)", re.DOTALL)
+_TEXT_FORMAT = re.compile(rb"(?:\s|#[^\r\n]*+)*+(?:(?:\w++|\[[\w./]++\])\s*+[:{<]|(?<=.)\Z)", re.DOTALL)
 
 
 class NotProtobufError(StudioError):

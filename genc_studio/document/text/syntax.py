@@ -14,7 +14,7 @@ from genc_studio.wire.span import MAX_NESTING
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _EITHER_STRING = _STRING + r"|'(?:[^'\\\n]++|\\.)*+'"
-_BLANK = r"(?:[\s\ufeff]++|#[^\n]*+)*+"
+_BLANK = r"(?:[\s\ufeff]++|#[^\r\n]*+)*+"
 STRINGS = re.compile(rf"{_BLANK}({_EITHER_STRING})")
 # Adjacent strings are one token in text format. The last alternatives are any other character, and the end.
 _TEXT_TOKEN = re.compile(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from genc_studio.runtime.failure import Code, Failure, invalid
 from genc_studio.runtime.host import Host, Operation
-from genc_studio.runtime.intrinsics import controls, models, simple, templates
+from genc_studio.runtime.intrinsics import controls, models, simple, templates, web
 from genc_studio.runtime.intrinsics.kinds import (
     ANYTHING,
     PRESENT,
@@ -14,6 +14,7 @@ from genc_studio.runtime.intrinsics.kinds import (
     failing,
     struct_of,
 )
+from genc_studio.runtime.secrets import KEY_HOLDERS
 from genc_studio.runtime.value import INT, STR, Value
 
 CONTROLS = {
@@ -53,8 +54,30 @@ CONTROLS = {
     "parallel_map": ControlIntrinsic(
         PRESENT, controls.parallel_map, "Calls a function on each element of a struct. Model calls overlap."
     ),
+    "delegate": ControlIntrinsic(
+        struct_of("executor", "computation", more=True, first=STR),
+        controls.delegate,
+        "Runs a computation on a named remote executor.",
+    ),
 }
 LEAVES = {
+    "inja_template": LeafIntrinsic(
+        TEXT, templates.inja_template, "Renders an inja template with the JSON text that it is given."
+    ),
+    "rest_call": LeafIntrinsic(
+        struct_of("method", "uri", more=True)._replace(parts=("method", "uri", "api_key")),
+        web.rest_call,
+        "Sends a GET, or POSTs its input as JSON, and gives the body of the answer.",
+        web.rest_address,
+    ),
+    "wolfram_alpha": LeafIntrinsic(
+        TEXT, web.wolfram_alpha, "Asks Wolfram Alpha, with this app id.", web.wolfram_address
+    ),
+    "confidential_computation": LeafIntrinsic(
+        web.COMPUTATION_AND_SERVER,
+        web.confidential_computation,
+        "Needs attestation, which Studio lacks, so it always fails.",
+    ),
     "prompt_template": LeafIntrinsic(
         TEXT,
         templates.prompt_template,
@@ -80,8 +103,9 @@ LEAVES = {
     ),
     "model_inference_with_config": LeafIntrinsic(
         struct_of("model_uri", more=True, first=STR)._replace(parts=("model_uri", "model_config")),
-        models.model_inference_with_config,
+        models.model_inference,
         "Asks a model, with settings.",
+        models.model_address,
     ),
 }
 INTRINSICS: dict[str, ControlIntrinsic | LeafIntrinsic] = {**CONTROLS, **LEAVES}
@@ -100,6 +124,8 @@ def prepare_leaf(node: Value, host: Host) -> Operation:
     """A function's result may be any intrinsic, so this one may never have been checked."""
     failure = check_intrinsic(node)
     if failure is None and node.name in LEAVES:
+        if node.name in KEY_HOLDERS:
+            host.trace.secrets.add_from([node])
         return LEAVES[node.name].prepare(node.argument or Value(), host)
     failure = failure or invalid(f"{node.name} cannot be called once it has become data.")
     return failing(failure.code, failure.message)

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from genc_studio.errors import StudioError, explain
+from genc_studio.runtime.decode import decode
+from genc_studio.runtime.encode import encode
 from genc_studio.runtime.failure import Code, Failure, Halt, invalid
+from genc_studio.runtime.fibers import Fiber, Spawn, Wait
 from genc_studio.runtime.operands import Control, Operand, Scope, Steps, Tuple, flatten
 from genc_studio.runtime.pending import Pending
 from genc_studio.runtime.records import Fate
-from genc_studio.runtime.value import BOOLEAN, STRUCT, Value, describe_kind
+from genc_studio.runtime.value import BOOLEAN, INTRINSIC, LAMBDA, STR, STRUCT, Value, describe_kind
 
 if TYPE_CHECKING:
     from genc_studio.runtime.evaluator import Evaluator
 
+_MOST_WAITING = 1000
+
 
 def conditional(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
     positive, negative = _parts(control)
-    chosen = positive if _truth(run.force(_given(control, argument))) else negative
+    chosen = positive if _truth((yield run.force(_given(control, argument)))) else negative
     result: Operand = yield run.evaluate_whole(chosen, control.scope)
     return result
 
@@ -35,7 +42,7 @@ def breakable_chain(run: Evaluator, control: Control, argument: Operand | None) 
     for step in _parts(control):
         function = yield run.evaluate_whole(step, control.scope)
         result = yield run.apply(function, state, step)
-        forced = run.force(result)
+        forced = yield run.force(result)
         if forced.kind != BOOLEAN:
             state = result
         elif forced.data:
@@ -56,7 +63,7 @@ def while_loop(run: Evaluator, control: Control, argument: Operand | None) -> St
     state = _given(control, argument)
     condition, body = _parts(control)
     test, advance = yield from _evaluate_all(run, (condition, body), control.scope)
-    while _truth(run.force((yield run.apply(test, state, condition)))):
+    while _truth((yield run.force((yield run.apply(test, state, condition))))):
         state = yield run.apply(advance, state, body)
     return state
 
@@ -68,7 +75,7 @@ def repeated_conditional_chain(run: Evaluator, control: Control, argument: Opera
     for _ in range(rounds.data):
         for step, function in zip(steps, functions, strict=True):
             result = yield run.apply(function, state, step)
-            forced = run.force(result)
+            forced = yield run.force(result)
             if forced.kind != BOOLEAN:
                 state = yield _evaluate_again(run, result, control.scope, whole=True)
             elif forced.data:
@@ -85,7 +92,7 @@ def fallback(run: Evaluator, control: Control, argument: Operand | None) -> Step
         try:
             function = yield run.evaluate_whole(candidate, control.scope)
             result: Operand = yield run.apply(function, argument, candidate)
-            run.force(result)
+            yield run.force(result)
         except Halt:
             raise
         except Failure as raised:
@@ -97,17 +104,73 @@ def fallback(run: Evaluator, control: Control, argument: Operand | None) -> Step
 
 def parallel_map(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
     items = _given(control, argument)
-    forced = run.force(items)
+    forced = yield run.force(items)
     if forced.kind != STRUCT:
         raise invalid(f"parallel_map needs a struct, and was given {describe_kind(forced)}.")
     body = control.node.argument
     assert body is not None
     function = yield run.evaluate_whole(body, control.scope)
-    results = []
-    for item in items.elements if isinstance(items, Tuple) else forced.elements:
-        element = yield _evaluate_again(run, item, control.scope, whole=True)
-        results.append((yield run.apply(function, element, body)))
-    return Tuple(results, run.scheduler)
+    elements = items.elements if isinstance(items, Tuple) else forced.elements
+
+    def mapped(item: Operand) -> Steps:
+        result: Operand = yield run.apply(
+            function, (yield _evaluate_again(run, item, control.scope, whole=True)), body
+        )
+        return result
+
+    if isinstance(function, Value):
+        # A leaf never waits for its result, so its calls overlap by themselves.
+        results = []
+        for item in elements:
+            plain = type(item) is Value and item.kind == STR
+            results.append((yield run.apply(function, item, body) if plain else mapped(item)))
+        return Tuple(results, run.scheduler)
+    return Tuple((yield _side_by_side(map(mapped, elements))), run.scheduler)
+
+
+def _side_by_side(tasks: Iterable[Steps]) -> Generator[Any, Any, list[Operand]]:
+    """While one element waits, as a fallback does for its model, the next goes ahead. The first failure counts."""
+    results: list[Operand] = []
+    waiting: deque[Fiber] = deque()
+    tasks = iter(tasks)
+    while True:
+        goes_on = len(waiting) < _MOST_WAITING and not (waiting and waiting[-1].failure)
+        if goes_on and (not waiting or waiting[0].stack) and (task := next(tasks, None)):
+            waiting.append((yield Spawn(task, waiting[-1].done if waiting else None)))
+            continue
+        if not waiting:
+            return results
+        first = waiting.popleft()
+        if first.stack:
+            yield Wait(first.done)
+        if first.failure:
+            if waiting and not isinstance(first.failure, Halt):
+                yield Wait(waiting[-1].done)
+            raise first.failure
+        results.append(first.result)
+
+
+def delegate(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
+    name, computation, *_ = _parts(control)
+    executor = run.host.executors.get(name.text)
+    if executor is None:
+        raise Failure(Code.NOT_FOUND, f'No remote executor is called "{name.text}".')
+    given = None if argument is None else encode((yield run.force(argument)))
+    run.trace.secrets.add_from(computation.descendants())
+
+    def ask() -> Value | Failure:
+        try:
+            # With no argument, a function is called on nothing, and anything else is only evaluated.
+            call = given is not None or computation.kind in (LAMBDA, INTRINSIC)
+            return decode(executor.run(encode(computation), given, run.host, call=call))
+        except Failure as failure:
+            return failure
+        except (StudioError, OSError) as error:
+            return Failure(Code.INTERNAL, explain(error))
+
+    run.scheduler.submit(executor.lane, ask, pending := run.scheduler.promise())
+    result: Operand = yield run.evaluate_whole((yield run.force(pending)), control.scope)
+    return result
 
 
 def _parts(control: Control) -> Sequence[Value]:

@@ -34,6 +34,8 @@ class LeafIntrinsic(NamedTuple):
     static: Static
     prepare: Callable[[Value, Host], Operation]
     about: str
+    # The HOST:PORT or file that it would reach, for which the user's consent is needed.
+    reaches: Callable[[Value, Host], str | None] | None = None
 
 
 ANYTHING = Static("anything", lambda _: True)

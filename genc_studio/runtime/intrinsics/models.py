@@ -5,51 +5,54 @@ from __future__ import annotations
 from genc_studio.runtime.failure import Code, Failure
 from genc_studio.runtime.host import Host, Model, ModelRequest, Operation
 from genc_studio.runtime.intrinsics.kinds import failing
-from genc_studio.runtime.records import Safety
+from genc_studio.runtime.records import UNBOUND, Safety
 from genc_studio.runtime.trace import Call
-from genc_studio.runtime.value import INTRINSIC, STR, Value
+from genc_studio.runtime.value import STR, Value
 
 TEST_MODEL = "test_model"
 _NOT_SCORED = Safety()
 
 
-def model_inference(static: Value, host: Host) -> Operation:
-    return _model_call(static.text, None, host)
-
-
-def model_inference_with_config(static: Value, host: Host) -> Operation:
-    uri, *rest = static.elements
-    return _model_call(uri.text, rest[0] if rest else Value(), host)
-
-
-def model_uris(computation: Value) -> set[str]:
-    """Every model that the computation names, whether or not a run would reach it."""
-    calls = (
-        n for n in computation.descendants() if n.kind == INTRINSIC and n.name.startswith("model_inference")
-    )
-    return {(n.argument.elements or [n.argument])[0].text for n in calls if n.argument}
+def uri_and_config(static: Value) -> tuple[str, Value | None]:
+    """Of either model intrinsic."""
+    if not static.elements:
+        return static.text, None
+    return static.elements[0].text, static.elements[1] if len(static.elements) > 1 else Value()
 
 
 def _test_model(request: ModelRequest) -> Value:
     return Value(STR, f'This is an output from a test model in response to "{request.prompt.text}".')
 
 
-def _model_call(uri: str, config: Value | None, host: Host) -> Operation:
-    model = Model(_test_model) if uri == TEST_MODEL else host.models.get(uri)
+def _find(uri: str, config: Value | None, host: Host) -> Model | None:
+    """What the user bound comes before what the computation's config says."""
+    if uri == TEST_MODEL:
+        return Model(_test_model)
+    from genc_studio.runtime.configured_models import CONFIGURED_MODELS
+
+    configured = None if config is None or uri in host.models else CONFIGURED_MODELS.get(uri)
+    return configured or host.find_model(uri)
+
+
+def model_address(static: Value, host: Host) -> str | None:
+    uri, config = uri_and_config(static)
+    model = None if config is None else _find(uri, config, host)
+    return model.reaches(config) if model and model.reaches else None
+
+
+def model_inference(static: Value, host: Host) -> Operation:
+    uri, config = uri_and_config(static)
+    model = _find(uri, config, host)
     if model is None:
-        return failing(Code.UNIMPLEMENTED, f'No model is available as "{uri}".')
-    observer = host.observer
+        return failing(Code.UNIMPLEMENTED, UNBOUND.format(uri))
+    observer, answer_to = host.observer, model.answer
 
     def run(prompt: Value, call: Call) -> Value:
-        def stream(text: str) -> bool:
-            host.trace.token(call, text)
-            return host.stop.is_set()
-
         call.safety = _NOT_SCORED
         if observer:
             observer.asked(call, prompt.text)
-        answer = model.answer(ModelRequest(prompt, config, stream))
-        if host.stop.is_set():
+        answer = answer_to(ModelRequest(prompt, config, host, call))
+        if model.lane and host.stop.is_set():
             raise Failure(Code.CANCELLED, "The run was stopped.")
         if observer:
             observer.answered(call, prompt.text, answer.text)

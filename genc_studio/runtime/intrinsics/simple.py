@@ -5,6 +5,7 @@ from __future__ import annotations
 from genc_studio.runtime.failure import Code, invalid
 from genc_studio.runtime.host import Host, Operation
 from genc_studio.runtime.intrinsics.kinds import failing
+from genc_studio.runtime.stock_functions import PURE_FUNCTIONS
 from genc_studio.runtime.trace import Call
 from genc_studio.runtime.value import BOOLEAN, STR, Value, describe_kind
 
@@ -48,7 +49,9 @@ def logger(_static: Value, host: Host) -> Operation:
 
 
 def custom_function(static: Value, host: Host) -> Operation:
-    function = host.functions.get(static.text)
+    function = host.find_function(static.text)
     if function is None:
         return failing(Code.NOT_FOUND, f'No function is registered as "{static.text}".')
-    return Operation(lambda argument, _: function(argument), has_effect=True)
+    return Operation(
+        lambda argument, _: function(argument), has_effect=function is not PURE_FUNCTIONS.get(static.text)
+    )

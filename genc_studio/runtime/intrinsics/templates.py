@@ -1,20 +1,18 @@
-"""The two prompt templates."""
+"""The three kinds of template."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from genc_studio import words
 from genc_studio.runtime.failure import Code, Failure, invalid
 from genc_studio.runtime.host import Host, Operation
 from genc_studio.runtime.intrinsics.kinds import Static
 from genc_studio.runtime.trace import Call
-from genc_studio.runtime.value import STR, STRUCT, Value, describe_kind
+from genc_studio.runtime.value import LONGEST_TEXT, STR, STRUCT, Value, describe_kind, text_value
 
-# A template that repeats its input, in a loop, would otherwise fill the memory in a second.
-LONGEST_TEXT = 256_000_000
 _PLACEHOLDER = re.compile(r"\{[A-Za-z0-9_]*\}")
 
 
@@ -63,6 +61,26 @@ def with_parameters(static: Value, _host: Host) -> Operation:
         return _fill(template, {name: value.text for name, value in zip(names, values, strict=True)})
 
     return Operation(fill)
+
+
+def inja_template(static: Value, host: Host) -> Operation:
+    from genc_studio.runtime.inja.data import DECODER, InjaError
+    from genc_studio.runtime.inja.template import Template
+
+    compiled = cache(lambda: Template(static.text))
+
+    def render(argument: Value, _call: Call) -> Value:
+        try:
+            data = DECODER.decode(argument.text.removeprefix("\ufeff"))
+        except (ValueError, RecursionError) as error:
+            raise Failure(Code.INTERNAL, f"The input is not JSON: {error}.") from None
+        try:
+            return text_value(compiled().render(data, host.stop.is_set))
+        except (InjaError, ArithmeticError, LookupError, TypeError, ValueError, RecursionError) as error:
+            reason = f"there is no {error}" if isinstance(error, KeyError) else error
+            raise Failure(Code.INTERNAL, f"The template failed: {reason}.") from None
+
+    return Operation(render)
 
 
 def _fill(template: str, texts: Mapping[str, str]) -> Value:

@@ -40,6 +40,7 @@ class CallSection(QWidget):
         steps = row(Label("Call", wrap=False), previous, self.number, following, self._total)
         steps.setStretch(4, 1)
         self._stepper = holding(steps)
+        self.tokens = Label(meaning="dim")
         self.error = Label()
         self._cause = button("Go to the Cause", self._go_to_cause)
         self.input, self.output = ValueView("Input", most_lines=6), ValueView("Output", most_lines=10)
@@ -51,6 +52,7 @@ class CallSection(QWidget):
             column(
                 QFrame(frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Sunken),
                 self.status,
+                self.tokens,
                 self._stepper,
                 self.error,
                 row(self._cause, None),
@@ -70,6 +72,7 @@ class CallSection(QWidget):
         heading = {Status.OK: f"Finished{timing}", Status.RUNNING: "Running…", Status.CANCELLED: "Stopped"}
         stale = ", before the last edit" if session.results_are_stale else ""
         self.status.say(heading.get(call.status, f"Failed{timing}") + stale, "dim" if stale else look.meaning)
+        self.tokens.say(call.tokens and "{:,} tokens in, {:,} out".format(*call.tokens))
         fate = f"\n{_FATES[call.fate]}" if call.fate in _FATES else ""
         self.error.say(call.error and f"{call.error.code}: {call.error.message}{fate}", look.meaning)
         self._cause.setVisible(

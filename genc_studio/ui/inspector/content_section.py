@@ -24,6 +24,8 @@ class ContentSection(QWidget):
         length = node.spans[0].length if node.spans else 0
         content = node.value if length <= _LARGEST_PREVIEW else None
         editable = isinstance(content, str) and length <= LONGEST_EDITED_TEXT
+        if isinstance(content, str) and (masked := node.revision.mask(content.encode()).decode()) != content:
+            content, editable = f"{masked}\n\nTo show the key, choose View › Reveal Keys.", False
         self.editor.setVisible(editable)
         if isinstance(content, str) and editable:
             self.editor.load(session, node, content)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from genc_studio.document.nodes import Node
 from genc_studio.document.readings import glances, parse_reading, reading_key
-from genc_studio.ui.previews import one_line
+from genc_studio.ui.previews import is_masked, one_line
 from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import Label, button
 
@@ -30,7 +30,7 @@ class ReadingsSection(QWidget):
         self.buttons, self.values = {}, []
         current = "packed " * node.field.packed + node.field.kind
         for number, (kind, text) in enumerate(glances(node), 1):
-            self.values.append(Label(one_line(text)[:70]))
+            self.values.append(Label("hidden" if is_masked(node) else one_line(text)[:70]))
             self._grid.addWidget(self.values[-1], number, 1)
             choice = self.buttons[kind or ""] = button(
                 kind or "as a time", partial(_choose, session, node, kind or "")

@@ -15,6 +15,7 @@ class RunCommands:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._controller: RunController | None = None
+        workspace.page_added.connect(lambda page: page.session.binding_wanted.connect(self._bind))
 
     @property
     def controller(self) -> RunController:
@@ -34,7 +35,33 @@ class RunCommands:
         return [
             Action("run.start", "&Run", lambda: self.controller.start(), "F5; Ctrl+R", "run", can_run),
             Action("run.stop", "&Stop", lambda: self.controller.stop(), "Shift+F5", "stop", is_running),
+            None,
+            Action(
+                "run.bind",
+                "&Bind This Model…",
+                self._bind_current,
+                enabled=lambda: (page := self._workspace.page) and page.tree.unbound_uri is not None,
+            ),
+            Action("run.setup", "&Models and Functions…", self._set_up),
         ]
+
+    def _bind_current(self) -> None:
+        if (page := self._workspace.page) and (uri := page.tree.unbound_uri) is not None:
+            self._bind(uri)
+
+    def _bind(self, uri: str) -> None:
+        from genc_studio.ui.run.binding_form import BindingForm
+
+        if BindingForm(self._workspace, uri).ask():
+            self.controller.run_again()
+
+    def _set_up(self) -> None:
+        from genc_studio.ui.run.setup_dialog import SetupDialog
+
+        dialog = SetupDialog(self._workspace)
+        dialog.exec()
+        dialog.deleteLater()
+        self._workspace.setup_changed.emit()
 
     def shut_down(self) -> None:
         if self._controller:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from PySide6.QtCore import QObject, QTimer
 
 from genc_studio.errors import StudioError
 from genc_studio.inference.weights import SCORER
 from genc_studio.runtime.encode import encode
 from genc_studio.runtime.records import Outcome
+from genc_studio.runtime.setup import Setup
 from genc_studio.runtime.value import from_json, from_python
-from genc_studio.runtime.worker import Done, Missing, Report, RunJob, Updates
+from genc_studio.runtime.worker import Consent, Done, Missing, Report, RunJob, Updates
 from genc_studio.ui.page import Page
 from genc_studio.ui.run.child import Child
+from genc_studio.ui.run.consent import MOST_LISTED, ask_consent
 from genc_studio.ui.run.results import RunResults
 from genc_studio.ui.run.run_input import JSON, NO_ARGUMENT, NO_CALL, RunInput
 from genc_studio.ui.run.weights_offer import WeightsOffer
@@ -25,27 +29,41 @@ class RunController(QObject):
         super().__init__(workspace)
         self._workspace = workspace
         self.running: Page | None = None
+        self._refused: frozenset[str] = frozenset()
+        self._consent: Consent | None = None
         self.child = Child(self)
         self.child.reported.connect(self._receive)
         self.weights = WeightsOffer(workspace)
-        self.weights.installed.connect(self._run_again)
+        self.weights.installed.connect(self.run_again)
         # Reports can come much faster than the panes can be redrawn.
         self._repaint = QTimer(self, singleShot=True, interval=_REPAINT_INTERVAL_MS)
         self._repaint.timeout.connect(self._announce)
         workspace.page_closing.connect(self._forget)
 
-    def start(self) -> None:
-        page = self._workspace.page
+    def start(self, page: Page | None = None, refused: frozenset[str] = frozenset()) -> None:
+        page = page or self._workspace.page
         assert page is not None
         self.stop()
         session, given = page.session, page.session.run_input
         session.results = results = RunResults(session.document.buffer)
         try:
-            job = RunJob(results.buffer.read(), _argument(given), given.mode != NO_CALL, given.scored)
+            setup = Setup.stored()._replace(allow=given.allowed)
+            remote = setup.executors.get(given.remote, given.remote) or None
+            job = RunJob(
+                results.buffer.read(),
+                _argument(given),
+                given.mode != NO_CALL,
+                given.scored,
+                setup,
+                remote,
+                refused,
+            )
         except StudioError as error:
             results.end(str(error))
         else:
-            results.scoring = given.scored and SCORER.installed
+            results.scoring = given.scored and SCORER.installed and not remote
+            results.remote = bool(remote)
+            self._refused, self._consent = refused, None
             self.running = page
             self.child.start(job)
             self._workspace.run_state_changed.emit()
@@ -66,16 +84,27 @@ class RunController(QObject):
         if page is None or (results := page.session.results) is None:
             return
         if isinstance(report, Done):
-            self._end(report.error)
+            self._end(report.error or ("The run was not allowed to start." if self._consent else None))
+            if self._consent:
+                QTimer.singleShot(0, page, partial(self._ask, page, self._consent))
             return
         if isinstance(report, Updates):
             results.update(report.nodes)
+        elif isinstance(report, Consent):
+            self._consent = report
         elif isinstance(report, Missing):
             self.weights.offer(report.weights)
         elif isinstance(report, Outcome):
             results.outcome = report
         if not self._repaint.isActive():
             self._repaint.start()
+
+    def _ask(self, page: Page, consent: Consent) -> None:
+        self._workspace.setCurrentWidget(page)
+        asked = consent.wanted[:MOST_LISTED]
+        if (allowed := ask_consent(page, consent)) is not None:
+            page.session.run_input.allowed += asked if allowed else ()
+            self.start(page, self._refused.union(() if allowed else consent.wanted))
 
     def _announce(self) -> None:
         if self.running:
@@ -88,7 +117,7 @@ class RunController(QObject):
             page.session.results_changed.emit()
         self._workspace.run_state_changed.emit()
 
-    def _run_again(self) -> None:
+    def run_again(self) -> None:
         session = self._workspace.session
         if (
             session

@@ -31,6 +31,8 @@ def row_looks(results: RunResults, node: Node) -> tuple[Look, Look, Look]:
         failed = f", {ran.failures:,} failed" if ran.failures else ""
         result = result._replace(text=f"[{call.number + 1:,} of {ran.total:,}{failed}]  {result.text}")
     time = Look() if call.seconds is None else Look(words.duration(call.seconds), None, "dim")
+    if call.status == Status.FAILED and call.error and call.error.unbound_uri is not None:
+        return result, time, Look("Bind…", "add", "accent")
     return result, time, Look() if call.safety is None else safety_look(call.safety, expected=results.scoring)
 
 

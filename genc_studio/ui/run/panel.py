@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QPlainTextEdit, QWidget
 
-from genc_studio import words
+from genc_studio import settings, words
+from genc_studio.runtime.records import NO_REMOTE_DETAIL
 from genc_studio.ui.inspector.value_view import ValueView
 from genc_studio.ui.run.results import RunResults
 from genc_studio.ui.run.run_input import INPUT_MODES, JSON, TEXT, RunInput
 from genc_studio.ui.widgets import Label, button, column, row
 from genc_studio.ui.workspace import Workspace
 
+_HERE = "This machine"
 _HINTS = {TEXT: "The text to call the computation on", JSON: 'Such as ["a", "b"] or {"name": "Ada"}'}
 
 
@@ -26,27 +28,52 @@ class RunPanel(QWidget):
         self.input.setAccessibleName("Input")
         self.scored = QCheckBox("Score safety")
         self.scored.setToolTip("Score the input and output of every model call under the built-in policy")
+        self.place = QComboBox(
+            editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert, minimumContentsLength=14
+        )
+        self.place.setAccessibleName("Where to run")
+        self.place.setToolTip("Where to run: on this machine, or on the genc.v0.Executor at HOST:PORT")
+        self._list_places()
         self.status = Label(meaning="dim")
         self.result = ValueView("Result", most_lines=None)
         self.result.setPlaceholderText("No result yet. Press F5 to run.")
+        self.remote_note = Label(meaning="dim")
         self._cause = button("Go to the Cause", self._go_to_cause)
-        heading = row(Label("Result", bold=True, wrap=False), self.status, self._cause)
+        heading = row(
+            Label("Result", bold=True, wrap=False),
+            self.status,
+            self._cause,
+            Label("Run on", wrap=False),
+            self.place,
+        )
         heading.setStretch(1, 1)
         heading.addStrut(self.mode.sizeHint().height())
         asked = column(row(Label("Input", bold=True, wrap=False), self.mode, None, self.scored), self.input)
-        layout = row(asked, column(heading, self.result), margin=8)
+        layout = row(asked, column(heading, self.result, self.remote_note), margin=8)
         layout.setSpacing(10)
         layout.setStretch(0, 2)
         layout.setStretch(1, 3)
         self.setLayout(layout)
         self.setFocusProxy(self.input)
-        for signal in (self.mode.currentTextChanged, self.input.textChanged, self.scored.toggled):
+        for signal in (
+            self.mode.currentTextChanged,
+            self.input.textChanged,
+            self.scored.toggled,
+            self.place.currentTextChanged,
+        ):
             signal.connect(self._store_input)
+        workspace.setup_changed.connect(self._list_places)
         workspace.changed.connect(self._show_input)
         workspace.changed.connect(self._show_results)
         workspace.results_changed.connect(self._show_results)
         self._show_input()
         self._show_results()
+
+    def _list_places(self) -> None:
+        current = self.place.currentText() or _HERE
+        self.place.clear()
+        self.place.addItems([_HERE, *settings.recall("executors", {})])
+        self.place.setCurrentText(current)
 
     def _show_input(self) -> None:
         session = self._workspace.session
@@ -55,6 +82,7 @@ class RunPanel(QWidget):
             self.mode.setCurrentText(session.run_input.mode)
             self.input.setPlainText(session.run_input.text)
             self.scored.setChecked(session.run_input.scored)
+            self.place.setCurrentText(session.run_input.remote or _HERE)
             self._shown_input = session.run_input
             self._store_input()
 
@@ -62,6 +90,8 @@ class RunPanel(QWidget):
         if given := self._shown_input:
             given.text, given.mode = self.input.toPlainText(), self.mode.currentText()
             given.scored = self.scored.isChecked()
+            given.remote = "" if (place := self.place.currentText().strip()) == _HERE else place
+            self.scored.setEnabled(not given.remote)
             self.input.setEnabled(given.mode in _HINTS)
             self.input.setPlaceholderText(_HINTS.get(given.mode, ""))
 
@@ -74,6 +104,7 @@ class RunPanel(QWidget):
         self.status.setText(
             ("Before the last edit. " if stale else "") + (_status(results) if results else "")
         )
+        self.remote_note.say(NO_REMOTE_DETAIL if results and results.remote else None)
         self._cause.setVisible(error is not None and error.offset is not None)
         if outcome and outcome.result is not None:
             self.result.show_value(outcome.result)

@@ -58,6 +58,7 @@ class RunResults:
         self.ending: str | None = None
         self.active = True
         self.scoring = False
+        self.remote = False
 
     def update(self, updates: list[NodeUpdate]) -> None:
         for update in updates:
@@ -76,6 +77,11 @@ class RunResults:
             return self.nodes.get(ROOT_OFFSET)
         offset = self.buffer.offset_of(node.id) if isinstance(node.id, int) else None
         return None if offset is None else self.nodes.get(offset)
+
+    def unbound_uri(self, node: Node) -> str | None:
+        """The model that this node failed to find."""
+        call = ran.shown if (ran := self.of(node)) else None
+        return call.error.unbound_uri if call and call.error and call.status == Status.FAILED else None
 
     def node_for(self, root: RootNode, offset: int) -> Node:
         """What ran at `offset`, in the document as it is now."""

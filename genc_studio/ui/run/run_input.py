@@ -8,3 +8,7 @@ class RunInput:
         self.text = text
         self.mode = mode
         self.scored = True
+        # The name or address of an executor, or empty to run on this machine.
+        self.remote = ""
+        # The hosts and files that the user was asked about.
+        self.allowed: list[str] = []

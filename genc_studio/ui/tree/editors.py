@@ -12,6 +12,7 @@ from genc_studio.document import edits, scalars
 from genc_studio.document.nodes import Node, ScalarNode, UnsetNode
 from genc_studio.errors import StudioError
 from genc_studio.ui import theme
+from genc_studio.ui.previews import is_masked
 from genc_studio.ui.session import Session
 from genc_studio.ui.tree.cells import STREAMING_ROLE
 from genc_studio.ui.tree.model import Index
@@ -96,6 +97,8 @@ class CellEditors(QStyledItemDelegate):
             editor = QLineEdit(parent)
             editor.setMaxLength((1 << 31) - 1)
             editor.setText(text)
+            if is_masked(node):
+                editor.setEchoMode(QLineEdit.EchoMode.Password)
             editor.setPlaceholderText("hex digits" if _is_hex(node) else "")
             editor.textEdited.connect(lambda _: self.complaint.hide())
         editor.setAccessibleName(node.field.name)

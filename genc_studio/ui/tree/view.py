@@ -46,6 +46,7 @@ class DocumentTree(QTreeView):
         session.changed.connect(self.rebuild)
         session.selection_changed.connect(self._follow_selection)
         session.results_changed.connect(self._repaint_results)
+        self.clicked.connect(self._offer_binding)
         self._start_afresh()
 
     @property
@@ -125,6 +126,14 @@ class DocumentTree(QTreeView):
             self._following = not edited
             self.session.select(find_again(root, anchor_of(wanted)) if edited else wanted)
             self._following = False
+
+    @property
+    def unbound_uri(self) -> str | None:
+        return self.session.results.unbound_uri(self.current_item.run_node) if self.session.results else None
+
+    def _offer_binding(self, index: QModelIndex) -> None:
+        if index.column() == SAFETY and (uri := self.unbound_uri) is not None:
+            self.session.binding_wanted.emit(uri)
 
     def edit_value(self) -> None:
         index = self.currentIndex()

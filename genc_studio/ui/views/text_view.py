@@ -107,12 +107,16 @@ class TextView(SessionView):
                 "",
                 f"This message is {words.size(size)}. Select a part of up to {words.size(LARGEST_MESSAGE)}.",
             )
-        detached = _root_of(message.body, message)
+        content = message.body.read()
+        masked = message.revision.mask(content)
+        detached = _root_of(Buffer.of(masked), message)
         text = "".join(
             print_json(detached, report)
             if self._form == JSON
             else print_text(detached, report, editable=True)
         )
+        if masked != content:
+            return text, "This message holds keys. To edit it, choose View › Reveal Keys."
         if report.problems:
             return text, "This message is damaged, so its text cannot be edited. See Problems."
         if self._form == JSON and (report.unknown or not message.type.descriptor):
