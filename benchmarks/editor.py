@@ -1,9 +1,12 @@
 """Opening, reading and editing a file of small records."""
 
+import random
 import shlex
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
 from benchmarks.measure import PYTHON, STUDIO, Contest
 
@@ -43,6 +46,22 @@ def contests(folder: Path) -> Iterator[Contest]:
             script(f"m.{late} = 'x'; {save}"),
         )
         yield Contest(
+            f"`find` a string, {size}",
+            (*STUDIO, "find", file, f"u{count - 2}@", *SCHEMA),
+            "`protoc --decode`, grep",
+            ("sh", "-c", f"{decode} | grep u{count - 2}@"),
+        )
+        subprocess.run(
+            [*STUDIO, "set", file, late, "x", "-o", changed := folder / "changed.binpb", *SCHEMA], check=True
+        )
+        compare = f"print(m == Records.FromString(open({str(changed)!r}, 'rb').read()))"
+        yield Contest(
+            f"`diff` with one change, {size}",
+            (*STUDIO, "diff", file, changed, *SCHEMA),
+            "upb script",
+            script(compare),
+        )
+        yield Contest(
             f"`show` as text, {size}",
             (*STUDIO, "show", file, *SCHEMA),
             "`protoc --decode`",
@@ -54,3 +73,25 @@ def contests(folder: Path) -> Iterator[Contest]:
             "`json_format`",
             script(to_json),
         )
+
+    library = folder / "library.binpb"
+    library.write_bytes(_many_types(5000))
+    info = (*STUDIO, "info", folder / "10.binpb", *SCHEMA, "--schema", library)
+    yield Contest(
+        "`info` guessing among 5,000 types", info, "Studio, told the type", (*info, "--type", "bench.Records")
+    )
+
+
+def _many_types(count: int) -> bytes:
+    chance = random.Random(count)
+    file = FileDescriptorProto(name="many.proto", syntax="proto3")
+    for number in range(count):
+        declared = file.message_type.add(name=f"M{number}")
+        for field in range(1, chance.randrange(2, 12)):
+            kind = chance.choice(["STRING", "STRING", "INT64", "BOOL", "DOUBLE", "MESSAGE", "MESSAGE"])
+            held = f"M{chance.randrange(count)}" if kind == "MESSAGE" else None
+            label = chance.choice(["LABEL_OPTIONAL", "LABEL_OPTIONAL", "LABEL_REPEATED"])
+            declared.field.add(
+                name=f"f{field}", number=field, type=f"TYPE_{kind}", type_name=held, label=label
+            )
+    return FileDescriptorSet(file=[file]).SerializeToString()

@@ -11,7 +11,7 @@ from genc_studio.runtime.run import run
 
 computation, argument = (Path(name).read_bytes() for name in sys.argv[1:])
 # As the command line and the window's child process set it.
-gc.set_threshold(100_000)
+gc.set_threshold(700_000)
 times = []
 for _ in range(5):
     gc.collect()

@@ -47,6 +47,13 @@ def test_values_survive_decoding_as_protobuf_reads_them(data):
     assert value.message_class.FromString(encode(decode(encoded))) == value.message_class.FromString(encoded)
 
 
+def test_merging_into_one_of_two_equal_leaves_leaves_the_other_alone():
+    leaf, change = value_bytes(TEST_MODEL), value_bytes({"intrinsic": {"staticParameter": {"str": "other"}}})
+    elements = (leaf + change, leaf, leaf + change, leaf)
+    decoded = decode(encode_field(0x32, b"".join(encode_field(0x12, each) for each in elements)))
+    assert [each.argument.text for each in decoded.elements] == ["other", "test_model"] * 2
+
+
 def test_a_damaged_computation_is_refused_with_its_offset():
     with pytest.raises(StudioError, match="offset 0 is cut short"):
         decode(value_bytes(TEST_MODEL)[:-2])

@@ -35,7 +35,9 @@ _CHILDREN = {"--child=protoc": "genc_studio.schema.protoc", "--child=worker": "g
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     # Start-up, scans and runs make many objects and little garbage, so the collector would mostly waste time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(700_000)
+    # gRPC would add its own lines to our errors.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     if words and words[0] in _CHILDREN:
         return int(import_module(_CHILDREN[words[0]]).serve())
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from genc_studio.document import scalars
 from genc_studio.runtime.value import BOOLEAN, FLOAT, INT, MEDIA, STR, STRUCT, Value
-from genc_studio.wire.varint import encode_field, field_framing
+from genc_studio.wire.varint import encode_field, encode_varint, field_framing
 
 MAX_VALUE_SIZE = (1 << 31) - 1
 
 _LITERALS = {
-    STR: (0x1A, "string"),
     BOOLEAN: (0x20, "bool"),
     MEDIA: (0x2A, "bytes"),
     INT: (0x70, "int32"),
@@ -22,14 +21,15 @@ def encoded_size(value: Value) -> int:
     """Cheap even when shared elements make the encoding enormous, so ask before calling `encode`."""
     waiting = [value]
     while waiting:
-        current = waiting[-1]
-        if unsized := [element for element in current.elements if element.encoded_size is None]:
-            waiting += unsized
+        current = waiting.pop()
+        if current.encoded_size is not None:
             continue
-        waiting.pop()
-        if current.encoded_size is None:
-            own = _framed(_struct_size(current)) if current.kind == STRUCT else len(_content(current))
-            current.encoded_size = own + len(_trailer(current))
+        if current.kind != STRUCT:
+            current.encoded_size = _leaf_size(current)
+        elif unsized := [each for each in current.data if each.kind == STRUCT and each.encoded_size is None]:
+            waiting += current, *unsized
+        else:
+            current.encoded_size = _framed(_struct_size(current)) + len(_trailer(current))
     assert value.encoded_size is not None
     return value.encoded_size
 
@@ -37,37 +37,49 @@ def encoded_size(value: Value) -> int:
 def encode(value: Value) -> bytes:
     if value.kind != STRUCT:
         return _content(value) + _trailer(value)
-    encoded_size(value)
     parts = []
     waiting: list[Value | bytes] = [value]
     while waiting:
         current = waiting.pop()
         if isinstance(current, bytes):
             parts.append(current)
-        elif current.kind != STRUCT:
-            parts.append(encode(current))
-        else:
+        elif all(each.kind != STRUCT for each in current.elements) and current.kind == STRUCT:
+            leaves = [_content(each) + _trailer(each) for each in current.data]
+            body = b"".join([b"\x12%b%b" % (encode_varint(len(leaf)), leaf) for leaf in leaves])
+            parts += encode_field(_STRUCT, body), _trailer(current)
+        elif current.kind == STRUCT:
+            encoded_size(current)
             parts.append(field_framing(_STRUCT, _struct_size(current))[0])
             waiting.append(_trailer(current))
-            for element in reversed(current.elements):
-                waiting += element, field_framing(_ELEMENT, element.encoded_size or 0)[0]
+            for element in reversed(current.data):
+                waiting += element, field_framing(_ELEMENT, encoded_size(element))[0]
+        else:
+            parts.append(encode(current))
     return b"".join(parts)
 
 
+def _leaf_size(value: Value) -> int:
+    is_ascii = value.kind == STR and value.data.isascii()
+    return (_framed(len(value.data)) if is_ascii else len(_content(value))) + len(_trailer(value))
+
+
 def _framed(length: int) -> int:
-    return 1 + max(1, (length.bit_length() + 6) // 7) + length
+    return 2 + length if length < 0x80 else 1 + (length.bit_length() + 6) // 7 + length
 
 
 def _struct_size(struct: Value) -> int:
-    return sum(_framed(element.encoded_size or 0) for element in struct.elements)
+    return sum([_framed(each.encoded_size or _leaf_size(each)) for each in struct.data])
 
 
 def _content(value: Value) -> bytes:
+    if value.kind == STR:
+        text = value.data.encode()
+        return b"\x1a%b%b" % (encode_varint(len(text)), text)
     if value.kind in _LITERALS:
         tag, kind = _LITERALS[value.kind]
         return encode_field(tag, scalars.encode(kind, value.data))
-    source, start, end = value.syntax
-    return source[start:end] if value.kind else b""
+    source, start, end = value.syntax if value.kind else (b"", 0, 0)
+    return source[start:end]
 
 
 def _trailer(value: Value) -> bytes:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from time import perf_counter
+from types import GeneratorType
 from typing import Any
 
 from genc_studio.runtime.failure import Code, Failure, Halt, invalid
@@ -31,12 +33,15 @@ from genc_studio.runtime.value import (
     NOTHING,
     REFERENCE,
     SELECTION,
+    STR,
     STRUCT,
     Value,
     describe_kind,
 )
 
 _ABSENT = Value()
+# Nodes that evaluate without steps.
+_AT_ONCE = {INTRINSIC, REFERENCE, STR, LAMBDA}
 _CALLS_BETWEEN_CHECKS = 1024
 
 
@@ -49,7 +54,7 @@ class Evaluator:
         self.scheduler = Scheduler(host.stop)
         self.fibers = Fibers(self.scheduler, host.max_depth)
         self._leaves = LeafCalls(host, self.scheduler, self.fibers)
-        self._checked: set[Value] = set()
+        self._checked: set[tuple[str, Value | None]] = set()
         self._calls = 0
         self._compounds = {
             CALL: self._call,
@@ -63,10 +68,10 @@ class Evaluator:
             return _ABSENT
         kind = node.kind
         if kind == INTRINSIC:
-            if node not in self._checked:
+            if (node.name, node.argument) not in self._checked:
                 if failure := check_intrinsic(node):
                     raise self.trace.rejected(node, failure)
-                self._checked.add(node)
+                self._checked.add((node.name, node.argument))
             return Control(node, scope) if node.name in CONTROLS else node
         if kind == REFERENCE:
             bound = scope.find(node.name)
@@ -74,7 +79,18 @@ class Evaluator:
                 raise self.trace.rejected(
                     node, Failure(Code.NOT_FOUND, f'Nothing here is called "{node.name}".')
                 )
-            return self._report(self.trace.started(node), bound)
+            if type(bound) is not Value:
+                return self._report(self.trace.started(node), bound)
+            self.trace.gave(node, bound, perf_counter())
+            return bound
+        if (
+            kind == CALL
+            and node.head
+            and node.argument
+            and node.head.kind in _AT_ONCE
+            and node.argument.kind in _AT_ONCE
+        ):
+            return self._simple_call(node, scope)
         if kind == LAMBDA:
             return Closure(node, scope)
         compound = self._compounds.get(kind)
@@ -183,6 +199,18 @@ class Evaluator:
         result: Operand = yield self.evaluate(node.head, scope)
         return result
 
+    def _simple_call(self, node: Value, scope: Scope) -> Operand | Steps:
+        """The commonest call by far needs no steps of its own, unless its function does."""
+        started = perf_counter()
+        try:
+            result = self.apply(self.evaluate(node.head, scope), self.evaluate(node.argument, scope))  # type: ignore[arg-type]
+        except Failure as failure:
+            raise self.trace.rejected(node, failure) from None
+        if type(result) is not Value:
+            return self._traced(node, None, _giving(result))
+        self.trace.gave(node, result, started)
+        return result
+
     def _call(self, node: Value, scope: Scope) -> Steps:
         function = yield self.evaluate(node.head, scope)
         argument = None if node.argument is None else (yield self.evaluate(node.argument, scope))
@@ -200,7 +228,9 @@ class Evaluator:
         outer = scope
         bindings: dict[str, tuple[int, Operand]] = {}
         for local in node.locals:
-            value = yield self.evaluate(local.value, scope)
+            value: Any = self.evaluate(local.value, scope)
+            if type(value) is GeneratorType:
+                value = yield value
             if local.name in bindings:
                 outer, bindings = scope, {}
             bindings[local.name] = len(bindings), value
@@ -210,3 +240,8 @@ class Evaluator:
 
     def _selection(self, node: Value, scope: Scope) -> Steps:
         return (yield from self.select((yield self.evaluate(node.head, scope)), node.data))
+
+
+def _giving(result: Operand | Steps) -> Steps:
+    given: Operand = yield result
+    return given

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 from genc_studio.errors import StudioError
 from genc_studio.runtime.failure import Code, Failure, Halt
@@ -21,16 +22,18 @@ class LeafCalls:
         self._trace = host.trace
         self._scheduler = scheduler
         self._fibers = fibers
-        self._prepared: dict[Value, Operation] = {}
+        self._prepared: dict[tuple[str, Value | None], Operation] = {}
         self._last_effect: Pending | None = None
 
     def call(self, node: Value, argument: Operand) -> Operand | Steps:
-        flat = flatten(argument)
+        flat = argument if type(argument) is Value else flatten(argument)
         if isinstance(flat, Control):
             raise self._trace.rejected(node, control_as_data(flat))
-        operation = self._prepared.get(node)
+        operation = self._prepared.get((node.name, node.argument))
         if operation is None:
-            operation = self._prepared[node] = prepare_leaf(node, self._host)
+            operation = self._prepared[node.name, node.argument] = prepare_leaf(node, self._host)
+        if type(flat) is Value and operation.lane is None and not operation.has_effect:
+            return self._perform(operation, self._trace.started(node, flat))
         if operation.has_effect and self._fibers.current and (turn := self._fibers.current.turn):
             return self._in_turn(turn, operation, node, flat)
         return self._begin(operation, node, flat)
@@ -70,7 +73,7 @@ class LeafCalls:
             self._scheduler.submit(operation.lane, perform, pending)
 
     def _perform(self, operation: Operation, call: Call) -> Settled:
-        result = call.input
+        result: Any = call.input
         if isinstance(result, Value):
             try:
                 result = operation.run(result, call)
@@ -80,6 +83,5 @@ class LeafCalls:
                 # A backend's own error fails its call, as any other does, and not the whole process.
                 text = str(error) if isinstance(error, StudioError) else f"{type(error).__name__}: {error}"
                 result = Failure(Code.INTERNAL, text)
-        assert isinstance(result, Value | Failure)
         self._trace.finished(call, result)
-        return result
+        return result  # type: ignore[no-any-return]

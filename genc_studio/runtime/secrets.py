@@ -49,7 +49,7 @@ class Secrets:
             self.keys = tuple(sorted({*self.keys, *forms}, key=len, reverse=True))
 
     def add_from(self, nodes: Iterable[Value]) -> None:
-        self.add(key for node in nodes for key in keys_in(node))
+        self.add(key for node in nodes if node.name in KEY_HOLDERS for key in keys_in(node))
 
     def mask(self, data: bytes) -> bytes:
         for key in self.keys:

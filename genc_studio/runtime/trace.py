@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter
 
@@ -22,41 +24,58 @@ from genc_studio.runtime.records import (
     Status,
 )
 from genc_studio.runtime.secrets import Secrets
-from genc_studio.runtime.value import STR, Value
+from genc_studio.runtime.value import CALL, REFERENCE, STR, Value
 from genc_studio.safety.findings import OK, verdict_of
 
 LARGEST_RECORDED_VALUE = 32 << 20
+# Looking a member up in an enum costs as much as the rest of recording a call.
+_RUNNING, _OK = Status.RUNNING, Status.OK
+_MAY_BE_UNFOLDED = (REFERENCE, CALL)
+_MOST_UNFOLDED = 50_000
 
 
 class Call:
     """One evaluation of an expression, or one application of a function."""
 
-    status = Status.RUNNING
-    ended: float | None = None
-    output: Flat | None = None
-    streamed: Sequence[str] = ()
-    logged = False
-    tokens: tuple[int, int] | None = None
-    fate: Fate | None = None
-    safety: Safety | None = None
-    notable = False
-    reported = False
+    __slots__ = (
+        "ended",
+        "fate",
+        "input",
+        "log",
+        "logged",
+        "notable",
+        "number",
+        "output",
+        "reported",
+        "safety",
+        "started",
+        "status",
+        "streamed",
+        "tokens",
+    )
 
     def __init__(self, log: NodeLog, number: int, argument: Flat | None) -> None:
         self.log = log
         self.number = number
         self.input = argument
+        self.status = _RUNNING
         self.started = perf_counter()
+        self.ended: float | None = None
+        self.output: Flat | None = None
+        self.streamed: Sequence[str] = ()
+        self.tokens: tuple[int, int] | None = None
+        self.fate: Fate | None = None
+        self.safety: Safety | None = None
+        self.logged = self.notable = self.reported = False
 
 
 class NodeLog:
-    total = 0
-    failures = 0
-    notable = 0
+    __slots__ = ("calls", "failures", "node", "notable", "total")
 
     def __init__(self, node: Value) -> None:
         self.node = node
         self.calls: dict[int, Call] = {}
+        self.total = self.failures = self.notable = 0
 
 
 class Trace:
@@ -69,8 +88,15 @@ class Trace:
         self.began = perf_counter()
         self._changed: set[NodeLog] = set()
         self._on_log = on_log
+        self._unfolded: deque[tuple[Value, Value, float, float]] = deque()
+        self._folding = threading.Lock()
 
     def started(self, node: Value, argument: Flat | None = None) -> Call:
+        if node.kind in _MAY_BE_UNFOLDED:
+            self._fold()
+        return self._open(node, argument)
+
+    def _open(self, node: Value, argument: Flat | None) -> Call:
         log = self.logs.get(node)
         if log is None:
             log = self.logs[node] = NodeLog(node)
@@ -86,8 +112,11 @@ class Trace:
         call.ended = perf_counter()
         call.output = output
         if not isinstance(output, Failure):
-            call.status = Status.OK
-        elif output.code == Code.CANCELLED:
+            call.status = _OK
+            call.reported = False
+            self._changed.add(call.log)
+            return
+        if output.code == Code.CANCELLED:
             call.status = Status.CANCELLED
         elif output.cause is None:
             output.cause = call
@@ -97,6 +126,19 @@ class Trace:
         else:
             call.status = Status.PROPAGATED
         self._touch(call)
+
+    def gave(self, node: Value, output: Value, started: float) -> None:
+        """A whole call that went well, as one event. It is folded into the node's log when somebody reads."""
+        self._unfolded.append((node, output, started, perf_counter()))
+        if len(self._unfolded) > _MOST_UNFOLDED:
+            self._fold()
+
+    def _fold(self) -> None:
+        with self._folding:
+            while self._unfolded:
+                node, output, started, ended = self._unfolded.popleft()
+                call = self._open(node, None)
+                call.status, call.output, call.started, call.ended = _OK, output, started, ended
 
     def rejected(self, node: Value, failure: Failure) -> Failure:
         """Blames a node that has no call under way."""
@@ -135,9 +177,11 @@ class Trace:
             self._touch(failure.cause)
 
     def close(self) -> None:
-        for log in self.logs.values():
+        for log in list(self.logs.values()):
             for call in list(log.calls.values()):
-                if call.status == Status.RUNNING:
+                if call.status is _OK:
+                    continue
+                if call.status is _RUNNING:
                     call.status = Status.CANCELLED
                     self._touch(call)
                 elif call.status == Status.FAILED and call.fate is None:
@@ -156,6 +200,7 @@ class Trace:
 
     def updates(self) -> Iterator[tuple[Value, NodeUpdate]]:
         """What has changed since this was last asked."""
+        self._fold()
         for _ in range(len(self._changed)):
             log = self._changed.pop()
             if log.node.offset is not None:

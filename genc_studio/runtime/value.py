@@ -22,32 +22,35 @@ LONGEST_TEXT = 256_000_000
 class Value:
     """The small wrapper messages (Call, Lambda, Intrinsic and so on) are folded into their Value."""
 
-    label = ""
-    mimetype = ""
-    # The declared type and any unknown fields, still encoded.
-    extra = b""
-
-    # A lambda's parameter, a reference's name or an intrinsic's URI.
-    name = ""
-    # A call's function, a selection's source, or the result of a lambda or block.
-    head: Value | None = None
-    # A call's argument, or an intrinsic's static parameter.
-    argument: Value | None = None
-    locals: Sequence[Local] = ()
-
-    # Where a decoded value came from. `offset` is that of its tag, and is its identity in a run.
-    offset: int | None = None
-    parent: Value | None = None
-    step = ""
-    syntax: tuple[bytes, int, int] = (b"", 0, 0)
-    encoded_size: int | None = None
-    # On the root that was decoded: every intrinsic within it.
-    intrinsics: Sequence[Value] = ()
+    __slots__ = (
+        *("argument", "data", "encoded_size", "extra", "head", "intrinsics", "kind", "label"),
+        *("locals", "mimetype", "name", "offset", "parent", "step", "syntax"),
+    )
 
     def __init__(self, kind: str = NOTHING, data: Any = None) -> None:
         """`data` is a literal's content, a struct's list of elements, or a selection's index."""
         self.kind = kind
         self.data = data
+        self.label = self.mimetype = ""
+        # The declared type and any unknown fields, still encoded.
+        self.extra = b""
+        # A lambda's parameter, a reference's name or an intrinsic's URI.
+        self.name = ""
+        # A call's function, a selection's source, or the result of a lambda or block.
+        self.head: Value | None = None
+        # A call's argument, or an intrinsic's static parameter.
+        self.argument: Value | None = None
+        self.locals: Sequence[Local] = ()
+        self.encoded_size: int | None = None
+        # Where it was decoded from. The offset is that of its tag, and is its identity in a run.
+        self.offset: int | None = None
+
+    # Set only by decoding: the first two where there is an offset, and the third on all but literals.
+    parent: Value | None
+    step: tuple[str, int] | str
+    syntax: tuple[bytes, int, int]
+    # On the root that was decoded: every intrinsic within it.
+    intrinsics: Sequence[Value]
 
     @property
     def text(self) -> str:
@@ -60,11 +63,11 @@ class Value:
     @property
     def path(self) -> str:
         steps = []
-        node: Value | None = self
-        while node is not None:
-            steps.append(node.step)
+        node = self
+        while node.offset is not None and node.parent is not None:
+            steps.append(node.step if isinstance(node.step, str) else node.step[0].format(node.step[1]))
             node = node.parent
-        return ".".join(reversed(steps[:-1]))
+        return ".".join(reversed(steps))
 
     def bare(self) -> Value:
         """The syntax of a function, without label, mimetype or type."""
@@ -84,8 +87,11 @@ class Value:
 
 
 class Local:
-    name = ""
-    value: Value | None = None
+    __slots__ = ("name", "value")
+
+    def __init__(self) -> None:
+        self.name = ""
+        self.value: Value | None = None
 
 
 def describe_kind(value: Value) -> str:
@@ -130,7 +136,10 @@ def from_python(plain: Any, *, nulls: bool = True) -> Value:
     while waiting:
         value, content = waiting.pop()
         if isinstance(content, Value):
-            vars(value).update(vars(content), label=value.label or content.label, encoded_size=None)
+            label = value.label or content.label
+            for name in Value.__slots__:
+                setattr(value, name, getattr(content, name, None))
+            value.label, value.encoded_size = label, None
         elif content is None and nulls:
             continue
         elif isinstance(content, list | tuple | dict):
@@ -143,6 +152,7 @@ def from_python(plain: Any, *, nulls: bool = True) -> Value:
                 waiting.append((value.data[-1], element))
         else:
             value.kind, value.data = _literal(content)
+    root.intrinsics = ()
     return root
 
 

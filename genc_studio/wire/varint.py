@@ -5,6 +5,7 @@ FIXED_WIDTH = {I64: 8, I32: 4}
 MAX_FIELD_NUMBER = (1 << 29) - 1
 MAX_VARINT_WIDTH = 10
 UINT64_MASK = (1 << 64) - 1
+_ONE_BYTE = [bytes([value]) for value in range(0x80)]
 
 
 def read_varint(data: bytes, position: int = 0) -> tuple[int, int]:
@@ -23,6 +24,8 @@ def read_varint(data: bytes, position: int = 0) -> tuple[int, int]:
 
 def encode_varint(value: int, width: int = 0) -> bytes:
     """Negative values take ten bytes, as in protobuf. Shorter results are padded to `width`."""
+    if 0 <= value < 0x80 and not width:
+        return _ONE_BYTE[value]
     value &= UINT64_MASK
     encoded = bytearray()
     while value > 0x7F or len(encoded) + 1 < width:
