@@ -1,11 +1,12 @@
 import json
+import re
 import sys
 
 import pytest
 
 import genc_studio
 from genc_studio.runtime.plugins import installed_plugins
-from tests.support import chain, configured, intrinsic, struct, value_bytes
+from tests.support import ROOT, chain, configured, intrinsic, struct, value_bytes
 
 PLUGIN = b"""
 import genc_studio
@@ -99,3 +100,14 @@ def test_inja_where_googles_runtime_goes_wrong(template, expected):
             genc_studio.run(computation, data)
     else:
         assert genc_studio.run(computation, data) == expected
+
+
+def test_the_examples_in_the_docs_work(blob, monkeypatch):
+    plugin, script = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    steps = intrinsic("model_inference", "/my/echo"), intrinsic("custom_function", "/my/shout")
+    assert (
+        genc_studio.run(value_bytes(chain(*steps)), "a b", plugins=[blob(plugin.encode(), "docs.py")])
+        == "A B "
+    )
+    monkeypatch.chdir(ROOT)
+    exec(script, {})

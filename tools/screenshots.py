@@ -12,7 +12,7 @@ from genc_studio.document.paths import parse_path, resolve
 from genc_studio.examples import examples
 from genc_studio.inference.install import install
 from genc_studio.inference.weights import CHAT, SCORER
-from genc_studio.locations import models_folder
+from genc_studio.locations import RESOURCES, models_folder
 from genc_studio.schema.catalog import Catalog
 from genc_studio.ui import theme
 from genc_studio.ui.main_window import MainWindow
@@ -33,6 +33,11 @@ def running(window: MainWindow) -> None:
         QTest.qWait(50)
     steps = "intrinsic.static_parameter.struct.element"
     select(window, f"lambda.result.call.function.{steps}[0].call.function.{steps}[1]")
+
+
+def editing(window: MainWindow) -> None:
+    window.files.open(RESOURCES / "builtin.binpb")
+    select(window, "file[1].message_type[0].name")
 
 
 def take(scene: Callable[[MainWindow], None], scheme: str) -> None:
@@ -56,3 +61,4 @@ if __name__ == "__main__":
         application = QApplication([])
         theme.install()
         take(running, "light")
+        take(editing, "dark")

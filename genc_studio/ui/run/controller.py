@@ -84,7 +84,10 @@ class RunController(QObject):
         if page is None or (results := page.session.results) is None:
             return
         if isinstance(report, Done):
-            self._end(report.error or ("The run was not allowed to start." if self._consent else None))
+            self._end(
+                report.error
+                or ("Nothing has run: the computation needs your consent first." if self._consent else None)
+            )
             if self._consent:
                 QTimer.singleShot(0, page, partial(self._ask, page, self._consent))
             return

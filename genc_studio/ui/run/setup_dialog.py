@@ -95,7 +95,7 @@ class SetupDialog(QDialog):
             self._edit_executor,
             lambda name: self._replace_executor(name, {}),
         )
-        self.tabs = QTabWidget()
+        self.tabs = QTabWidget(documentMode=True)
         for title, page in (
             ("Models", self.models),
             ("Plugins", self.plugins),
