@@ -2,8 +2,7 @@
 
 import os
 import sys
-
-from PySide6.QtWidgets import QApplication, QMainWindow
+from collections.abc import Callable
 
 
 def exit_after_painting(widget_class: type) -> None:
@@ -18,11 +17,19 @@ def exit_after_painting(widget_class: type) -> None:
 
 if sys.argv[1:]:
     from genc_studio.cli.main import main
-    from genc_studio.ui.tree.view import DocumentTree
+    from genc_studio.ui import system_check
 
-    exit_after_painting(DocumentTree)
+    # Studio decides when Qt is imported, so the tree is reached only once it has been.
+    def check_then_watch(check: Callable[[], None] = system_check.check_system) -> None:
+        check()
+        from genc_studio.ui.tree.view import DocumentTree
+
+        exit_after_painting(DocumentTree)
+
+    system_check.check_system = check_then_watch
     main()
 else:
+    from PySide6.QtWidgets import QApplication, QMainWindow
 
     class EmptyWindow(QMainWindow):
         pass

@@ -1,18 +1,19 @@
 """Running computations, against the recorded times of Google's C++ runtime."""
 
-import json
 import math
 from collections.abc import Iterator
+from functools import partial
+from operator import mul
 from pathlib import Path
 from time import perf_counter, sleep
 
 from benchmarks.measure import PYTHON, STUDIO, Contest
-from tests.support import intrinsic, struct, value_bytes
+from tests.support import intrinsic, struct, texts, value_bytes
 from tests.web import completion, web_server
 
 _CALLS, _AT_ONCE, _LATENCY = 100, 8, 0.1
 WORKLOADS = Path(__file__).with_name("workloads")
-# Whole-process seconds of google/genc at 8d0f340, built with -O2, on a machine where `_yardstick` took 0.4 s.
+# Whole-process seconds of google/genc at 8d0f340, built with -O2, on a machine where the loop below took 0.4 s.
 _REFERENCE = {
     "chain_1000": 0.14,
     "block_10000": 1.64,
@@ -22,12 +23,12 @@ _REFERENCE = {
 }
 
 
-def _yardstick() -> float:
+def _scaled(seconds: float) -> float:
     began = perf_counter()
     x = 0
     for i in range(10_000_000):
         x += i & 3
-    return perf_counter() - began
+    return seconds * (perf_counter() - began) / 0.4
 
 
 def _slow_answer(_request: object) -> str:
@@ -39,7 +40,7 @@ def contests(folder: Path) -> Iterator[Contest]:
     peer = "C++ GenC, recorded"
     for name, seconds in _REFERENCE.items():
         files = WORKLOADS / f"{name}.pb", WORKLOADS / f"{name}.arg.pb"
-        scaled = seconds * min(_yardstick() for _ in range(2)) / 0.4
+        scaled = partial(_scaled, seconds)
         yield Contest(
             f"run {name}, in process", (*PYTHON, "-m", "benchmarks.in_process", *files), peer, scaled, True
         )
@@ -51,22 +52,17 @@ def contests(folder: Path) -> Iterator[Contest]:
             intrinsic("parallel_map", intrinsic("fallback", struct(intrinsic("model_inference", "/m"))))
         )
     )
+    argument = folder / "texts.pb"
+    argument.write_bytes(value_bytes(texts(*["x"] * _CALLS)))
     with web_server(_slow_answer) as server:
-        command = (
-            *STUDIO,
-            "run",
-            mapped,
-            "--arg-json",
-            json.dumps(["x"] * _CALLS),
-            "--model",
-            f"/m={server.url}",
+        work, ideal = (
+            f"{_CALLS} calls of 100 ms, {_AT_ONCE} at once",
+            partial(mul, math.ceil(_CALLS / _AT_ONCE), _LATENCY),
         )
-        yield Contest(
-            f"`run` {_CALLS} calls of 100 ms, {_AT_ONCE} at once",
-            command,
-            "what the limit allows",
-            math.ceil(_CALLS / _AT_ONCE) * _LATENCY,
-        )
+        timed = (*PYTHON, "-m", "benchmarks.in_process", mapped, argument, server.url)
+        yield Contest(f"run {work}, in process", timed, "what the limit allows", ideal, True)
+        command = (*STUDIO, "run", mapped, "--arg-file", argument, "--model", f"/m={server.url}")
+        yield Contest(f"`run` {work}", command, "what the limit allows", ideal)
 
     def loop(file: Path, steps: int) -> tuple[object, ...]:
         file.write_bytes(value_bytes(intrinsic("repeat", struct({"int32": steps}, intrinsic("logical_not")))))

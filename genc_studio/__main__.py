@@ -1,5 +1,3 @@
-import sys
+from genc_studio.cli.main import exit_with_main
 
-from genc_studio.cli.main import main
-
-sys.exit(main())
+exit_with_main()

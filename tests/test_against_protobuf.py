@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from genc_studio.document import bulk, edits, scalars
 from genc_studio.document.clippings import Clipping, paste
-from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode, ScalarNode, lineage, node_at
+from genc_studio.document.node import ScalarNode, lineage, node_at
+from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode
 from genc_studio.document.paths import parse_path, path_of, resolve
 from genc_studio.document.text.print_json import print_json
 from genc_studio.document.text.print_text import print_text

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genc_studio.document import scalars, search
-from genc_studio.document.nodes import ScalarNode
+from genc_studio.document.node import ScalarNode
 from genc_studio.document.search import Query, find
 from tests.support import DATA, M
 from tests.test_against_protobuf import all_nodes, any_document

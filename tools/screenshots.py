@@ -37,7 +37,7 @@ def running(window: MainWindow) -> None:
 
 def editing(window: MainWindow) -> None:
     window.files.open(RESOURCES / "builtin.binpb")
-    select(window, "file[1].message_type[0].name")
+    select(window, "file[0].message_type[0].field[0].name")
 
 
 def take(scene: Callable[[MainWindow], None], scheme: str) -> None:
@@ -58,7 +58,7 @@ if __name__ == "__main__":
         install(weights, lambda _: None)
     with tempfile.TemporaryDirectory() as home:
         os.environ["GENC_STUDIO_HOME"] = home
-        application = QApplication([])
+        application = QApplication(theme.ARGUMENTS)
         theme.install()
         take(running, "light")
         take(editing, "dark")

@@ -11,7 +11,8 @@ from genc_studio.cli.reading import (
     open_with_options,
 )
 from genc_studio.document.diff import Difference, differences, share_type
-from genc_studio.document.nodes import EntryNode, FaultNode, Node
+from genc_studio.document.node import FaultNode, Node
+from genc_studio.document.nodes import EntryNode
 from genc_studio.document.paths import path_of
 from genc_studio.document.text.print_text import print_inline
 

@@ -2,7 +2,7 @@ import argparse
 
 from genc_studio.cli.output import meter, tell, write
 from genc_studio.cli.reading import add_file, add_output, damage_on_path, open_document, save
-from genc_studio.document.nodes import Node
+from genc_studio.document.node import Node
 from genc_studio.document.paths import path_of
 from genc_studio.document.search import NAME, REGEX, VALUE, Query, find, replace
 from genc_studio.document.visit import share_done

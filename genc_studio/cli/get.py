@@ -3,7 +3,8 @@ from collections.abc import Iterator
 
 from genc_studio.cli.output import tell, write
 from genc_studio.cli.reading import add_file, add_path, damage_on_path, open_document
-from genc_studio.document.nodes import EntryNode, ListNode, Node, UnsetNode
+from genc_studio.document.node import Node, UnsetNode
+from genc_studio.document.nodes import EntryNode, ListNode
 from genc_studio.document.paths import parse_path, walk
 from genc_studio.document.text.print_text import print_value
 from genc_studio.document.walk import Report

@@ -59,9 +59,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
+def exit_with_main() -> None:
+    status = main()
+    # Python's last collection would walk everything that a large job made, only to free it at exit.
+    gc.freeze()
+    sys.exit(status)
+
+
 def _dispatch(words: list[str]) -> int:
     is_command = bool(words) and words[0] in COMMANDS
     name = words.pop(0) if is_command else "window"
+    if not is_command:
+        from genc_studio.ui.preload import preload_qt
+
+        preload_qt()
     command = import_module(f"genc_studio.cli.{name}")
     parser = argparse.ArgumentParser(
         prog=f"genc-studio {name}" if is_command else "genc-studio",

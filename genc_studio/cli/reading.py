@@ -10,7 +10,8 @@ from pathlib import Path
 from genc_studio import words
 from genc_studio.cli.output import meter, tell
 from genc_studio.document.document import Document
-from genc_studio.document.nodes import MessageNode, lineage
+from genc_studio.document.node import lineage
+from genc_studio.document.nodes import MessageNode
 from genc_studio.document.opening import Opened, open_bytes, open_file
 from genc_studio.document.paths import Step, parse_path, resolve, walk
 from genc_studio.document.streams import StreamField

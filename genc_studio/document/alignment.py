@@ -13,7 +13,8 @@ from google.protobuf.message import DecodeError
 
 from genc_studio.document import scalars
 from genc_studio.document.bulk import BULK_LIMIT
-from genc_studio.document.nodes import ListNode, MessageNode, Node, ScalarNode
+from genc_studio.document.node import Node, ScalarNode
+from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.schema.types import DeclaredType
 
 # Matching takes time with the number of pairs of equal elements. Past this, lists are compared by position.

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from genc_studio.document.nodes import ListNode, MessageNode, Node, UnsetNode, lineage
+from genc_studio.document.node import Node, UnsetNode, lineage
+from genc_studio.document.nodes import ListNode, MessageNode
 
 
 class _Link(NamedTuple):

@@ -7,7 +7,8 @@ import json
 from typing import NamedTuple
 
 from genc_studio.document import edits
-from genc_studio.document.nodes import EntryNode, ListNode, MessageNode, Node, UnsetNode
+from genc_studio.document.node import Node, UnsetNode
+from genc_studio.document.nodes import EntryNode, ListNode, MessageNode
 from genc_studio.errors import StudioError
 from genc_studio.schema.types import Field
 from genc_studio.wire.buffer import Buffer

@@ -8,7 +8,8 @@ from pathlib import PurePath
 from genc_studio import words
 from genc_studio.document import table
 from genc_studio.document.document import Document
-from genc_studio.document.nodes import ListNode, MessageNode, Node
+from genc_studio.document.node import Node
+from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.document.paths import path_of
 from genc_studio.document.text.encode import encode_text
 from genc_studio.document.text.print_json import print_json

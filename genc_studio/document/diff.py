@@ -8,7 +8,8 @@ from typing import NamedTuple
 from genc_studio.document import edits, scalars
 from genc_studio.document.alignment import align
 from genc_studio.document.document import Document
-from genc_studio.document.nodes import FaultNode, ListNode, MapNode, MessageNode, Node, RootNode, ScalarNode
+from genc_studio.document.node import FaultNode, Node, ScalarNode
+from genc_studio.document.nodes import ListNode, MapNode, MessageNode, RootNode
 from genc_studio.document.visit import loading
 from genc_studio.errors import StudioError
 from genc_studio.wire.buffer import Buffer

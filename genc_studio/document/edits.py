@@ -6,18 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 from genc_studio.document import scalars
-from genc_studio.document.nodes import (
-    EntryNode,
-    FaultNode,
-    ListNode,
-    MapNode,
-    MessageNode,
-    Node,
-    OverriddenList,
-    RootNode,
-    ScalarNode,
-    UnsetNode,
-)
+from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode
+from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode, OverriddenList, RootNode
 from genc_studio.document.revision import Revision
 from genc_studio.document.scalars import Scalar
 from genc_studio.errors import StudioError

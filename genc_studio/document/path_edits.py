@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from genc_studio import words
 from genc_studio.document import edits
-from genc_studio.document.nodes import EntryNode, ListNode, Node, RootNode, UnsetNode
+from genc_studio.document.node import Node, UnsetNode
+from genc_studio.document.nodes import EntryNode, ListNode, RootNode
 from genc_studio.document.paths import Step, as_message, field_named, list_position, map_key, path_of, walk
 from genc_studio.document.typed_text import body_from_text, changes_from_text
 from genc_studio.errors import StudioError

@@ -9,19 +9,8 @@ from typing import NamedTuple
 
 from genc_studio import words
 from genc_studio.document import scalars
-from genc_studio.document.nodes import (
-    ANY,
-    EntryNode,
-    FaultNode,
-    ListNode,
-    MapNode,
-    MessageNode,
-    Node,
-    RootNode,
-    ScalarNode,
-    UnsetNode,
-    lineage,
-)
+from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode, lineage
+from genc_studio.document.nodes import ANY, EntryNode, ListNode, MapNode, MessageNode, RootNode
 from genc_studio.document.scalars import Scalar
 from genc_studio.document.streams import StreamField, StreamType
 from genc_studio.errors import StudioError

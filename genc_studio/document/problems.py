@@ -11,7 +11,8 @@ from google.protobuf.message import DecodeError
 from genc_studio import words
 from genc_studio.document import edits
 from genc_studio.document.document import Document
-from genc_studio.document.nodes import FaultNode, ListNode, MessageNode, Node, ScalarNode, UnsetNode
+from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode
+from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.document.paths import path_of
 from genc_studio.document.streams import StreamType
 from genc_studio.document.visit import visit

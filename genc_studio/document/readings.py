@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from genc_studio.document import scalars
-from genc_studio.document.nodes import FaultNode, ListNode, MessageNode, Node, RootNode, holder_of
+from genc_studio.document.node import FaultNode, Node
+from genc_studio.document.nodes import ListNode, MessageNode, RootNode, holder_of
 from genc_studio.document.revision import Reading
 from genc_studio.errors import StudioError
 from genc_studio.schema.catalog import Catalog

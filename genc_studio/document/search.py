@@ -8,15 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from genc_studio.document import edits, scalars
-from genc_studio.document.nodes import (
-    ANY,
-    EntryNode,
-    MessageNode,
-    Node,
-    RootNode,
-    ScalarNode,
-    lineage,
-)
+from genc_studio.document.node import Node, ScalarNode, lineage
+from genc_studio.document.nodes import ANY, EntryNode, MessageNode, RootNode
 from genc_studio.document.paths import parse_path, path_of, resolve
 from genc_studio.document.visit import Screen, visit
 from genc_studio.errors import StudioError

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from genc_studio.document.nodes import ListNode, MessageNode, Node
+from genc_studio.document.node import Node
+from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.document.visit import loading
 
 

@@ -9,17 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from genc_studio.document import scalars
-from genc_studio.document.nodes import (
-    EntryNode,
-    FaultNode,
-    ListNode,
-    MapNode,
-    MessageNode,
-    Node,
-    ScalarNode,
-    UnsetNode,
-    lineage,
-)
+from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode, lineage
+from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode
 from genc_studio.document.paths import key_text
 from genc_studio.document.text.print_json import SPECIAL_TYPES, json_line
 from genc_studio.document.walk import Report

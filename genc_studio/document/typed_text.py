@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from genc_studio.document import edits, scalars
-from genc_studio.document.nodes import ListNode, MessageNode, Node
+from genc_studio.document.node import Node
+from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.errors import StudioError
 from genc_studio.schema.types import Field
 from genc_studio.wire.buffer import Buffer

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from time import perf_counter
 
 from genc_studio.document.bulk import BULK_LIMIT
-from genc_studio.document.nodes import ListNode, MessageNode, Node
+from genc_studio.document.node import Node
+from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.schema.types import MessageType
 
 # Given a type and bytes that are all or part of such a message, says whether they need a closer look.

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from genc_studio.document.nodes import ListNode, MessageNode, Node, ScalarNode
+from genc_studio.document.node import Node, ScalarNode
+from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.errors import StudioError
 from genc_studio.progress import Progress, unwatched
 

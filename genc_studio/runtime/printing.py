@@ -15,7 +15,12 @@ def value_text(encoded: bytes) -> str:
     """A string bare, and anything else in text format."""
     if encoded.startswith(_STR_TAG):
         return decode(encoded).text
-    return _printed(encoded, as_json=False)
+    from genc_studio.document.bulk import parse_exactly
+    from genc_studio.schema.builtin import GENC_VALUE, builtin_type
+
+    # As the general printer would begin, without loading the rest of it.
+    parsed = parse_exactly(builtin_type(GENC_VALUE), encoded)
+    return _printed(encoded, as_json=False) if parsed is None else str(parsed).removesuffix("\n")
 
 
 def value_json(encoded: bytes | None) -> str:

@@ -27,7 +27,7 @@ def launch(
     *,
     compare: bool,
 ) -> int:
-    application = QApplication.instance() or QApplication(["genc-studio"])
+    application = QApplication.instance() or QApplication(theme.ARGUMENTS)
     application.setApplicationName("GenC Studio")
     theme.install()
     window = MainWindow(catalog)

@@ -8,7 +8,8 @@ from functools import partial
 from PySide6.QtWidgets import QMenu
 
 from genc_studio.document import edits
-from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode, Node, UnsetNode, lineage
+from genc_studio.document.node import Node, UnsetNode, lineage
+from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode
 from genc_studio.schema.types import Field
 from genc_studio.ui.actions import Action, Keys, Menu
 from genc_studio.ui.tree.cells import FIELD, VALUE, edited_node

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from genc_studio.atomic import write_atomically
 from genc_studio.document.anchors import anchor_of, find_again
 from genc_studio.document.convert import DataLossError, convert, target_for
-from genc_studio.document.nodes import Node
+from genc_studio.document.node import Node
 from genc_studio.errors import StudioError, explain
 from genc_studio.progress import Progress
 from genc_studio.ui import dialogs

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
-from genc_studio.document.nodes import MessageNode, Node
+from genc_studio.document.node import Node
+from genc_studio.document.nodes import MessageNode
 from genc_studio.document.readings import kinds_for, parse_reading, reading_key
 from genc_studio.document.revision import Reading
 from genc_studio.errors import StudioError

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from genc_studio.document.nodes import Node
+from genc_studio.document.node import Node
 from genc_studio.document.paths import path_of
 from genc_studio.document.search import MODES, Query, find, replace
 from genc_studio.document.visit import share_done

@@ -20,7 +20,8 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from genc_studio.document.nodes import MessageNode, Node
+from genc_studio.document.node import Node
+from genc_studio.document.nodes import MessageNode
 from genc_studio.document.paths import parse_path, path_of, resolve
 from genc_studio.errors import StudioError
 from genc_studio.ui import theme

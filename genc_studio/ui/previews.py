@@ -6,15 +6,8 @@ import re
 
 from genc_studio import words
 from genc_studio.document import scalars
-from genc_studio.document.nodes import (
-    EntryNode,
-    FaultNode,
-    ListNode,
-    MessageNode,
-    Node,
-    ScalarNode,
-    UnsetNode,
-)
+from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode
+from genc_studio.document.nodes import EntryNode, ListNode, MessageNode
 from genc_studio.errors import StudioError
 from genc_studio.schema.types import Field
 

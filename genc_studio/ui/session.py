@@ -12,7 +12,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from genc_studio.document.anchors import Anchor, anchor_of, find_again
 from genc_studio.document.document import Document
-from genc_studio.document.nodes import Node, node_at
+from genc_studio.document.node import Node, node_at
 from genc_studio.document.revision import Reading, Readings
 from genc_studio.errors import StudioError
 from genc_studio.schema.builtin import GENC_VALUE

@@ -50,9 +50,11 @@ class Look(NamedTuple):
     meaning: str = "text"
 
 
+# Asking for the style later would make PySide build all its enums, a tenth of the time to start.
+ARGUMENTS = ["genc-studio", "-style", "fusion"]
+
+
 def install() -> None:
-    if QApplication.style().objectName() != "fusion":
-        QApplication.setStyle("Fusion")
     apply()
     QGuiApplication.styleHints().colorSchemeChanged.connect(lambda _: apply())
 

@@ -11,7 +11,8 @@ from PySide6.QtGui import QGuiApplication
 from genc_studio import words
 from genc_studio.atomic import write_atomically
 from genc_studio.document import edits
-from genc_studio.document.nodes import ListNode, Node, UnsetNode
+from genc_studio.document.node import Node, UnsetNode
+from genc_studio.document.nodes import ListNode
 from genc_studio.document.paths import path_of
 from genc_studio.errors import StudioError, explain
 from genc_studio.ui import dialogs

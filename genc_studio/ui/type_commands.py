@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from genc_studio.document.nodes import Node, lineage
+from genc_studio.document.node import Node, lineage
 from genc_studio.document.opening import guess_for
 from genc_studio.document.streams import StreamField
 from genc_studio.schema.guess import Guess

@@ -17,16 +17,8 @@ from google.protobuf.message import DecodeError, Message
 
 from genc_studio.document import scalars
 from genc_studio.document.bulk import BULK_LIMIT, parse_exactly
-from genc_studio.document.nodes import (
-    ANY,
-    FaultNode,
-    ListNode,
-    MapNode,
-    MessageNode,
-    Node,
-    RootNode,
-    ScalarNode,
-)
+from genc_studio.document.node import FaultNode, Node, ScalarNode
+from genc_studio.document.nodes import ANY, ListNode, MapNode, MessageNode, RootNode
 from genc_studio.document.revision import Revision
 from genc_studio.document.walk import Report, unfold
 from genc_studio.errors import StudioError

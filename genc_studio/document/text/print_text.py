@@ -10,16 +10,8 @@ from google.protobuf import text_encoding
 
 from genc_studio.document import scalars
 from genc_studio.document.bulk import BULK_LIMIT, parse_exactly
-from genc_studio.document.nodes import (
-    EntryNode,
-    FaultNode,
-    ListNode,
-    MessageNode,
-    Node,
-    RootNode,
-    ScalarNode,
-    UnsetNode,
-)
+from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode
+from genc_studio.document.nodes import EntryNode, ListNode, MessageNode, RootNode
 from genc_studio.document.scalars import Scalar
 from genc_studio.document.streams import StreamField
 from genc_studio.document.walk import Report, unfold

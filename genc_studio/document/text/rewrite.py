@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from genc_studio.document import scalars
-from genc_studio.document.nodes import ANY, EntryNode, ListNode, MessageNode, Node, RootNode, ScalarNode
+from genc_studio.document.node import Node, ScalarNode
+from genc_studio.document.nodes import ANY, EntryNode, ListNode, MessageNode, RootNode
 from genc_studio.document.streams import StreamField
 from genc_studio.document.text.encode import any_marker, name_of
 from genc_studio.document.text.print_json import SPECIAL_TYPES, json_key, print_json

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QWidget
 
-from genc_studio.document.nodes import MessageNode, Node, ScalarNode, UnsetNode
+from genc_studio.document.node import Node, ScalarNode, UnsetNode
+from genc_studio.document.nodes import MessageNode
 from genc_studio.ui.inspector.text_editor import LONGEST_EDITED_TEXT, TextEditor
 from genc_studio.ui.inspector.value_view import ValueView, read_picture
 from genc_studio.ui.session import Session

@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QScrollArea
 
 from genc_studio import words
-from genc_studio.document.nodes import MessageNode, Node, ScalarNode, UnsetNode
+from genc_studio.document.node import Node, ScalarNode, UnsetNode
+from genc_studio.document.nodes import MessageNode
 from genc_studio.ui.session import Session
 from genc_studio.ui.tree.items import Item
 from genc_studio.ui.widgets import Deferred, Label, column, holding

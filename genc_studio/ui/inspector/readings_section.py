@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
-from genc_studio.document.nodes import Node
+from genc_studio.document.node import Node
 from genc_studio.document.readings import glances, parse_reading, reading_key
 from genc_studio.ui.previews import is_masked, one_line
 from genc_studio.ui.session import Session

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTextEdit
 
 from genc_studio.document import edits, scalars
 from genc_studio.document.anchors import anchor_of, find_again
-from genc_studio.document.nodes import Node
+from genc_studio.document.node import Node
 from genc_studio.ui.session import Session
 
 LONGEST_EDITED_TEXT = 200_000

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from genc_studio import words
-from genc_studio.document.nodes import Node
+from genc_studio.document.node import Node
 from genc_studio.runtime.decode import decode
 from genc_studio.runtime.records import (
     CallRecord,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from genc_studio.document.nodes import Node, RootNode, node_at
+from genc_studio.document.node import Node, node_at
+from genc_studio.document.nodes import RootNode
 from genc_studio.runtime.decode import ROOT_OFFSET
 from genc_studio.runtime.records import (
     FIRST_CALLS,

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
 
-from genc_studio.document.nodes import FaultNode, Node, ScalarNode, UnsetNode
+from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode
 from genc_studio.ui import icons, theme
 from genc_studio.ui.session import Session
 from genc_studio.ui.theme import Look

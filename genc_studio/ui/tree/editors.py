@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from genc_studio.document import edits, scalars
-from genc_studio.document.nodes import Node, ScalarNode, UnsetNode
+from genc_studio.document.node import Node, ScalarNode, UnsetNode
 from genc_studio.errors import StudioError
 from genc_studio.ui import theme
 from genc_studio.ui.previews import is_masked

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 
-from genc_studio.document.nodes import EntryNode, FaultNode, ListNode, MessageNode, Node, RootNode, UnsetNode
+from genc_studio.document.node import FaultNode, Node, UnsetNode
+from genc_studio.document.nodes import EntryNode, ListNode, MessageNode, RootNode
 from genc_studio.document.paths import key_text
 from genc_studio.document.streams import StreamField
 from genc_studio.ui.previews import one_line, preview

@@ -9,7 +9,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
 
-from genc_studio.document.nodes import Node, lineage
+from genc_studio.document.node import Node, lineage
 from genc_studio.ui.session import Session
 from genc_studio.ui.tree.cells import COLUMNS, cell, edited_node
 from genc_studio.ui.tree.items import Item

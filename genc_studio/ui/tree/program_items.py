@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 
-from genc_studio.document.nodes import FaultNode, ListNode, MessageNode, Node, ScalarNode
+from genc_studio.document.node import FaultNode, Node, ScalarNode
+from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.runtime.intrinsics import INTRINSICS
 from genc_studio.ui.previews import one_line, preview
 from genc_studio.ui.tree.items import FieldItem, Item, fold

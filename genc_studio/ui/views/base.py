@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from genc_studio.document.nodes import Node
+from genc_studio.document.node import Node
 from genc_studio.ui.session import Session
 
 

@@ -7,7 +7,8 @@ from functools import partial
 from PySide6.QtWidgets import QComboBox
 
 from genc_studio.document.diff import Difference, differences, share_type
-from genc_studio.document.nodes import EntryNode, Node
+from genc_studio.document.node import Node
+from genc_studio.document.nodes import EntryNode
 from genc_studio.document.paths import path_of
 from genc_studio.ui.previews import one_line, preview
 from genc_studio.ui.result_list import ResultList

@@ -8,7 +8,8 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, Qt
 
-from genc_studio.document.nodes import ListNode, Node, ScalarNode, UnsetNode
+from genc_studio.document.node import Node, ScalarNode, UnsetNode
+from genc_studio.document.nodes import ListNode
 from genc_studio.document.paths import parse_path, walk
 from genc_studio.document.table import cells, columns_of
 from genc_studio.errors import StudioError

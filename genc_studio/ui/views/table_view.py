@@ -9,7 +9,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QTableView
 
 from genc_studio import words
-from genc_studio.document.nodes import ListNode, lineage
+from genc_studio.document.node import lineage
+from genc_studio.document.nodes import ListNode
 from genc_studio.document.paths import path_of
 from genc_studio.document.search import Query, find
 from genc_studio.document.table import cells, sort_key, table_near

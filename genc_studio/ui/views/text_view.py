@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QComboBox, QPlainTextEdit
 from genc_studio import words
 from genc_studio.document.anchors import anchor_of, find_again
 from genc_studio.document.diff import changes_to_match
-from genc_studio.document.nodes import EntryNode, MessageNode, Node, RootNode, lineage
+from genc_studio.document.node import Node, lineage
+from genc_studio.document.nodes import EntryNode, MessageNode, RootNode
 from genc_studio.document.paths import path_of
 from genc_studio.document.revision import Revision
 from genc_studio.document.text.encode import encode_text
