@@ -39,6 +39,13 @@ def contests(folder: Path) -> Iterator[Contest]:
             "upb script",
             script(f"print(m.{late})"),
         )
+        column = script("print(chr(10).join([each.name for each in m.record]))")
+        yield Contest(
+            f"`get` one column, {size}",
+            (*STUDIO, "get", file, "record[*].name", *SCHEMA),
+            "upb script",
+            column,
+        )
         yield Contest(
             f"`set` and save, {size}",
             (*STUDIO, "set", file, late, "x", "-o", output, *SCHEMA),

@@ -33,11 +33,11 @@ class Match(NamedTuple):
 
 def align(ours: Sequence[Node], theirs: Sequence[Node]) -> Iterator[Match | None]:
     """Leaves out elements that are known to be equal. None is a chance to pause."""
-    prints = [
-        side.fingerprints() if isinstance(side, ListNode) else [object()] * len(side)
-        for side in (ours, theirs)
-    ]
-    yield None
+    prints: list[Sequence[Hashable]] = []
+    for side in (ours, theirs):
+        prints.append(
+            (yield from side.fingerprints()) if isinstance(side, ListNode) else [object()] * len(side)
+        )
     for left, right in _unlike(prints[0], prints[1], 0, 0):
         if len(left) == len(right) == 1:
             yield Match(left.start, right.start)

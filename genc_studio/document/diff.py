@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from genc_studio.document import edits, scalars
@@ -167,11 +167,12 @@ def _in_lists(
 
 def _in_maps(a: Node | None, b: Node | None, left: MessageNode, right: MessageNode) -> Iterator[_Step]:
     keyed = []
+    prints: list[list[Hashable]] = []
     for side in (a, b):
         if isinstance(side, MapNode):
             yield from loading(side)
         keyed.append(side.positions_by_key if isinstance(side, MapNode) else {})
-    prints = [side.fingerprints() if isinstance(side, MapNode) else [] for side in (a, b)]
+        prints.append((yield from side.fingerprints()) if isinstance(side, MapNode) else [])
     for key in {**keyed[0], **keyed[1]}:
         if key in keyed[0] and key in keyed[1] and prints[0][keyed[0][key]] == prints[1][keyed[1][key]]:
             continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from time import perf_counter
 
@@ -248,12 +248,15 @@ class ListNode(Node, Sequence[Node]):
         for positions, data in self.raw_batches():
             yield positions, parse_exactly(self.parent.type, data) if data else None
 
-    def fingerprints(self) -> Sequence[Hashable]:
-        """Elements with equal fingerprints have equal bytes."""
-        if not self._runs:
-            return self.occurrences.fingerprints(BULK_LIMIT)
+    def fingerprints(self) -> Generator[None, None, list[Hashable]]:
+        """Elements with equal fingerprints have equal bytes. It pauses often, and returns them at the end."""
         read = self.revision.buffer.read
-        return [read(span.body, span.body_end) for span in map(self._span_of, range(len(self)))]
+        singly = ([read(span.body, span.body_end)] for span in map(self._span_of, range(len(self))))
+        prints: list[Hashable] = []
+        for more in singly if self._runs else self.occurrences.fingerprints(BULK_LIMIT):
+            prints += more
+            yield None
+        return prints
 
     def raw_batches(self) -> Iterator[tuple[range, bytes | None]]:
         """As `parsed_batches`, with the elements' bytes, tags and lengths included."""

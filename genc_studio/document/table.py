@@ -9,12 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from genc_studio.document import scalars
+from genc_studio.document.columns import column_fields, column_values
 from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode, lineage
 from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode
-from genc_studio.document.paths import key_text
+from genc_studio.document.paths import Step, key_text
 from genc_studio.document.text.print_json import SPECIAL_TYPES, json_line
 from genc_studio.document.walk import Report
+from genc_studio.schema.types import Field
 
+SortKey = tuple[int, float | str]
+_EMPTY: SortKey = 2, ""
 _DEEPEST_COLUMN = 6
 # A map with more keys than this is data, not a set of named columns.
 _MOST_KEY_COLUMNS = 100
@@ -116,16 +120,27 @@ def cell_text(node: Node | None) -> str:
     return text[1:-1] if text.startswith('"') and "\\" not in text else text
 
 
-def sort_key(node: Node | None) -> tuple[int, float | str]:
-    """Numbers by value, then text, then empty cells."""
-    value = node.value if isinstance(node, ScalarNode | UnsetNode) and not node.field.is_message else None
-    if node is not None and isinstance(value, int | float) and not node.field.enum and not math.isnan(value):
+def sort_keys(table: ListNode, name: str) -> Iterator[list[SortKey]]:
+    """For every row in turn, some at a time. Numbers sort by value, then comes text, then empty cells."""
+
+    def of_row(position: int) -> SortKey:
+        node = cells(table[position], only=name).get(name)
+        if isinstance(node, ScalarNode | UnsetNode) and not node.field.is_message:
+            return _sort_key(node.field, node.value)
+        return _EMPTY if node is None else (1, cell_text(node))
+
+    fields = column_fields(table, [Step(part) for part in name.split(".")])
+    for positions, values in column_values(table, fields) if fields else [(range(len(table)), None)]:
+        if fields and values is not None:
+            yield [_EMPTY if value is None else _sort_key(fields[-1], value) for value in values]
+        else:
+            yield from ([of_row(position)] for position in positions)
+
+
+def _sort_key(field: Field, value: scalars.Scalar) -> SortKey:
+    if isinstance(value, int | float) and not field.enum and not math.isnan(value):
         return 0, value
-    return (
-        (2, "")
-        if node is None
-        else (1, value.decode("latin-1") if isinstance(value, bytes) else cell_text(node))
-    )
+    return 1, value.decode("latin-1") if isinstance(value, bytes) else scalars.to_text(field, value)
 
 
 def _rows(

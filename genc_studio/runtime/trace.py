@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from time import perf_counter
 
 from genc_studio import words
@@ -201,13 +202,17 @@ class Trace:
     def updates(self) -> Iterator[tuple[Value, NodeUpdate]]:
         """What has changed since this was last asked."""
         self._fold()
-        for _ in range(len(self._changed)):
-            log = self._changed.pop()
+        changed = [self._changed.pop() for _ in range(len(self._changed))]
+        # Neighbours pass the same values on, so in this order each is encoded, and sent, about once.
+        recorded = lru_cache(maxsize=16)(self._recorded)
+        for log in sorted(changed, key=lambda log: log.node.offset or 0):
             if log.node.offset is not None:
-                fresh = [self._record(call) for call in list(log.calls.values()) if not call.reported]
+                fresh = [
+                    self._record(call, recorded) for call in list(log.calls.values()) if not call.reported
+                ]
                 yield log.node, NodeUpdate(log.node.offset, log.total, log.failures, fresh)
 
-    def _record(self, call: Call) -> CallRecord:
+    def _record(self, call: Call, recorded: Callable[[Flat | None], bytes | None]) -> CallRecord:
         # Set first, so that a change made while this reads is reported next time.
         call.reported = True
         status, output = call.status, call.output
@@ -216,8 +221,8 @@ class Trace:
             status,
             call.started - self.began,
             None if call.ended is None else call.ended - call.started,
-            self._recorded(call.input),
-            self._recorded(output),
+            recorded(flatten(call.input) if isinstance(call.input, Pending) else call.input),
+            recorded(output),
             "" if status == Status.OK else self.secrets.mask_text("".join(call.streamed), unfinished=True),
             call.logged,
             call.tokens,
@@ -231,8 +236,7 @@ class Trace:
         node = failure.cause.log.node if failure.cause else Value()
         return Error(failure.code, self.secrets.mask_text(failure.message), node.offset, node.path)
 
-    def _recorded(self, flat: Flat | None) -> bytes | None:
-        value = flatten(flat) if isinstance(flat, Pending) else flat
+    def _recorded(self, value: Flat | None) -> bytes | None:
         if isinstance(value, Control):
             value = value.node.bare()
         if not isinstance(value, Value):

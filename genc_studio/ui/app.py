@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import sys
 import traceback
@@ -38,6 +39,9 @@ def launch(
     if compare and pages[0] and pages[1]:
         window.files.compare(pages[0], pages[1])
     window.show()
+    # The command line lets garbage pile up. Here, collecting a pile would be a stall.
+    gc.freeze()
+    gc.set_threshold(10_000)
     return application.exec()
 
 

@@ -134,17 +134,12 @@ class Occurrences(Sequence[Span]):
         """Of them all, with tags and lengths."""
         return sum(sum(sizes) for _, _, _, sizes in self._by_block())
 
-    def fingerprints(self, largest: int) -> list[int]:
-        """A hash of each one's bytes. Of those larger than `largest`, it is different every time."""
-        prints: list[int] = []
+    def fingerprints(self, largest: int) -> Iterator[list[int]]:
+        """A hash of each one's bytes, a block at a time. For one larger than `largest`, it differs every time."""
         for buffer, start, offsets, sizes in self._by_block():
             data = buffer.read(start, start + offsets[-1] + min(sizes[-1], largest))
-            prints += [
-                hash(data[offset : offset + size]) for offset, size in zip(offsets, sizes, strict=True)
-            ]
-            if sizes[-1] > largest:
-                prints[-1] = next(_unique)
-        return prints
+            prints = [hash(data[offset : offset + size]) for offset, size in zip(offsets, sizes, strict=True)]
+            yield [*prints[:-1], next(_unique)] if sizes[-1] > largest else prints
 
     def _by_block(self) -> Iterator[tuple[Buffer, int, Sequence[int], list[int]]]:
         for start, block, index in self._blocks:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QTableView
@@ -13,7 +15,7 @@ from genc_studio.document.node import lineage
 from genc_studio.document.nodes import ListNode
 from genc_studio.document.paths import path_of
 from genc_studio.document.search import Query, find
-from genc_studio.document.table import cells, sort_key, table_near
+from genc_studio.document.table import SortKey, sort_keys, table_near
 from genc_studio.ui.exporting import export
 from genc_studio.ui.job import Job
 from genc_studio.ui.previews import one_line
@@ -26,6 +28,7 @@ from genc_studio.ui.views.table_model import TableModel
 from genc_studio.ui.widgets import Label, button, column, row
 
 _WIDEST_COLUMN = 320
+_SORTED_AT_ONCE = 20_000
 
 
 class TableView(SessionView):
@@ -136,15 +139,23 @@ class TableView(SessionView):
             order = list(kept)
         header = self.grid.horizontalHeader()
         if 0 <= header.sortIndicatorSection() < len(self.rows.columns):
-            name, keys = self.rows.columns[header.sortIndicatorSection()], {}
-            for self._done in order:
-                keys[self._done] = sort_key(cells(table[self._done], only=name).get(name))
+            keys: list[SortKey] = []
+            for more in sort_keys(table, self.rows.columns[header.sortIndicatorSection()]):
+                keys += more
+                self._done = len(keys)
                 yield None
-            order = sorted(
-                keys,
-                key=keys.__getitem__,
-                reverse=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
-            )
+            descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+            # Sorted in pieces and then merged, since one sort of a million keys would stall the window.
+            pieces = []
+            for start in range(0, len(order), _SORTED_AT_ONCE):
+                pieces.append(
+                    sorted(order[start : start + _SORTED_AT_ONCE], key=keys.__getitem__, reverse=descending)
+                )
+                yield None
+            merged, order = heapq.merge(*pieces, key=keys.__getitem__, reverse=descending), []
+            while more_rows := list(islice(merged, 2000)):
+                order += more_rows
+                yield None
         yield order
 
     def _receive(self, orders: list[Sequence[int]]) -> None:
