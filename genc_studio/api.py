@@ -19,25 +19,32 @@ from genc_studio.runtime.value import from_python, to_python
 
 __all__ = ["Code", "Failure", "function", "model", "run"]
 
+PathText = str | os.PathLike[str]
+
 
 def run(
-    computation: str | os.PathLike[str] | bytes,
+    computation: PathText | bytes,
     argument: Any = None,
     *,
     functions: Mapping[str, Callable[[Any], Any]] | None = None,
     models: Mapping[str, str | Callable[..., Any]] | None = None,
-    plugins: Iterable[str | os.PathLike[str]] = (),
-    allow: Iterable[str] = (),
+    plugins: PathText | Iterable[PathText] = (),
+    allow: PathText | Iterable[PathText] = (),
 ) -> Any:
     """Calls a computation, given as a file or as its bytes, and returns its result as a Python value.
 
     A model is a Python function, or a target as `--model` takes it. A failed run raises `Failure`.
     The window's settings play no part, so a script behaves the same on every machine.
     """
+    # Read letter by letter, a path would allow "/".
+    allow = [allow] if isinstance(allow, str | os.PathLike) else allow
+    plugins = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
     bindings = {uri: Binding(target) for uri, target in (models or {}).items() if isinstance(target, str)}
     for binding in bindings.values():
         backend_for(binding)
-    host = HostFactory(Setup(bindings, [os.fspath(path) for path in plugins], allow=list(allow))).host()
+    host = HostFactory(
+        Setup(bindings, [os.fspath(path) for path in plugins], allow=[os.fspath(each) for each in allow])
+    ).host()
     host.functions |= {uri: as_function(each) for uri, each in (functions or {}).items()}
     host.models |= {
         uri: as_model(each, Lane(uri, 1)) for uri, each in (models or {}).items() if callable(each)

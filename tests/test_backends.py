@@ -267,3 +267,49 @@ def test_a_confidential_computation_contacts_nobody(running, serving):
         intrinsic("confidential_computation", static), "--arg", "x", "--allow", server.address
     )
     assert (report["error"]["code"], server.requests) == ("UNIMPLEMENTED", [])
+
+
+@pytest.mark.parametrize("key", ["ollama", "password"])
+def test_a_key_that_is_a_word_does_not_change_what_the_next_node_gets(running, serving, monkeypatch, key):
+    server = serving(lambda _: completion(f"{key} pull"))
+    monkeypatch.setenv(KEY_VARIABLE.format(server.server_port), key)
+    matching = chain(MODEL, intrinsic("regex_partial_match", f"{key} pull"))
+    bound = ("--arg", "x", "--model", f"/m={server.url}")
+    assert running(matching, *bound)[0]["result"] == {"boolean": True}
+    assert ("held a key" in running(MODEL, *bound)[1]) == (key == "password")
+
+
+@pytest.mark.parametrize(
+    ("url", "echo"),
+    [
+        ("http://{}/?key=a%2Bsecret%3D", "a+secret="),
+        ("http://{}/?subscription-key=a/secret", r"a\/secret"),
+        ("http://{}/?client_secret=1234567", "1234567"),
+        ("http://me:a-secret@{}/", "bWU6YS1zZWNyZXQ="),
+    ],
+)
+def test_a_key_in_a_url_is_masked_as_servers_echo_it(running, serving, url, echo):
+    server = serving(lambda _: (401, {}, echo))
+    url = url.format(server.address)
+    called = running(rest_call(url), "--arg", "x", "--allow", server.address)[0]
+    for report in (called, ask(running, url)):
+        assert report["error"]["message"].endswith(f"401. {'*' * len(echo)}")
+
+
+def test_a_character_split_between_chunks(running, serving):
+    assert ask(running, serving(lambda _: completion("a\ud83d", "\ude00b")).url)["result"] == {"str": "a😀b"}
+
+
+def test_a_refusal_that_a_fallback_caught_is_mentioned(running):
+    cascade = intrinsic(
+        "fallback", struct(rest_call("http://127.0.0.1:9"), intrinsic("model_inference", "test_model"))
+    )
+    assert "went on without 127.0.0.1:9" in running(cascade, "--arg", "x")[1]
+
+
+def test_a_template_may_nest_100_levels(running):
+    for text in (
+        "{% if true %}" * 100 + "1" + "{% endif %}" * 100,
+        "{{" + "(" * 100 + "1" + ")" * 100 + "}}",
+    ):
+        assert running(intrinsic("inja_template", text), "--arg", "{}")[0]["result"] == {"str": "1"}

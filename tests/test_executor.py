@@ -1,4 +1,5 @@
 import contextlib
+import socket
 import subprocess
 import sys
 import threading
@@ -18,15 +19,24 @@ from genc_studio.runtime.setup import HostFactory, Setup
 from genc_studio.schema.builtin import builtin_type
 from genc_studio.schema.catalog import Catalog
 from genc_studio.wire.varint import encode_field
-from tests.support import chain, intrinsic, rest_call, struct, value_bytes, value_message, vectors
+from tests.support import (
+    chain,
+    endless_loop,
+    intrinsic,
+    rest_call,
+    struct,
+    value_bytes,
+    value_message,
+    vectors,
+)
 from tests.test_genc_vectors import vector_host
 
 TEST_MODEL = intrinsic("model_inference", "test_model")
 
 
 @contextlib.contextmanager
-def executor(models=None, **options):
-    hosts, known = HostFactory(Setup()), vector_host()
+def executor(models=None, allow=(), **options):
+    hosts, known = HostFactory(Setup(allow=allow)), vector_host()
     hosts.models |= known.models | (models or {})
     hosts.functions = {uri: function for uri, function in known.functions.items() if uri.startswith("/test")}
     server, address = start_server(ServerOptions(**options), hosts)
@@ -222,3 +232,37 @@ def test_delegate(address, running):
     report, _ = running(computation, "--arg-json", "[1, 5]", "--executor", f"far={address}")
     assert report["result"] == struct({"int32": 3}, {"int32": 7})
     assert running(computation, "--arg-json", "[1]")[0]["error"]["code"] == "NOT_FOUND"
+
+
+def test_a_stuck_delegate_times_out(address, running):
+    stuck = intrinsic("delegate", struct({"str": "far"}, endless_loop()))
+    report, _ = running(stuck, "--arg", "x", "--executor", f"far={address}", "--timeout", "0.2")
+    assert report["error"]["code"] == "DEADLINE_EXCEEDED"
+
+
+def remote_outcome(address, computation, client):
+    function, text = (decode(value_bytes(each)) for each in (computation, {"str": "x"}))
+    return run_remotely(RemoteExecutor(address), function, text, client)
+
+
+def test_a_cancelled_call_hangs_up_on_a_silent_server():
+    client = Host()
+    with socket.create_server(("127.0.0.1", 0)) as silent, executor(allow=["127.0.0.1"]) as address:
+        waiting = rest_call(f"http://127.0.0.1:{silent.getsockname()[1]}")
+        threading.Thread(target=remote_outcome, args=(address, waiting, client)).start()
+        with silent.accept()[0] as connection:
+            connection.settimeout(20)
+            assert connection.recv(4) == b"POST"
+            client.stop.set()
+            assert connection.makefile("rb").read().endswith(b"x")
+
+
+def test_a_kept_failure_holds_no_key(serving):
+    web = serving(lambda request: (401, {}, request.headers["Authorization"]))
+    with executor(allow=[web.address]) as address, grpc.insecure_channel(address) as channel:
+        client = Client(channel)
+        function = client.CreateValue(value=value_message(rest_call(web.url, "a-secret-key")))
+        failed = client.CreateCall(function_ref=function, argument_ref=client.CreateValue(value={"str": "x"}))
+        request = builtin_type("genc.v0.MaterializeRequest").message_class(value_ref=failed)
+        with pytest.raises(grpc.RpcError, match=r"401\. Bearer \*{12}"):
+            channel.unary_unary("/genc.v0.Executor/Materialize")(request.SerializeToString())

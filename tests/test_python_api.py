@@ -111,3 +111,9 @@ def test_the_examples_in_the_docs_work(blob, monkeypatch):
     )
     monkeypatch.chdir(ROOT)
     exec(script, {})
+
+
+def test_one_allowed_path_allows_no_other(tmp_path):
+    device = value_bytes(configured("/device/llamacpp", model_path=str(tmp_path / "private.gguf")))
+    with pytest.raises(genc_studio.Failure, match="PERMISSION_DENIED"):
+        genc_studio.run(device, "x", allow=str(tmp_path / "only.gguf"))

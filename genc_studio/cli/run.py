@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from genc_studio import words
 from genc_studio.atomic import write_atomically
 from genc_studio.cli.downloads import fetch_all
 from genc_studio.cli.hosting import TOKEN_VARIABLE, add_host_options, print_log, setup_from
@@ -18,9 +19,9 @@ from genc_studio.runtime.files import read_value
 from genc_studio.runtime.host import Host
 from genc_studio.runtime.permissions import Permissions
 from genc_studio.runtime.printing import value_text
-from genc_studio.runtime.records import NO_REMOTE_DETAIL, Outcome
+from genc_studio.runtime.records import MASKED_RESULT, NO_REMOTE_DETAIL, Outcome
 from genc_studio.runtime.run import observe, run, run_remotely
-from genc_studio.runtime.setup import HostFactory, Setup, missing_weights
+from genc_studio.runtime.setup import HostFactory, Setup, missing_weights, not_yet_allowed
 from genc_studio.runtime.value import Value, from_json, from_python
 
 if TYPE_CHECKING:
@@ -70,6 +71,8 @@ def execute(arguments: argparse.Namespace) -> int:
     finally:
         host.stop.set()
     _print(outcome, host, arguments)
+    if not (outcome.error or arguments.remote) and (refused := not_yet_allowed(computation.intrinsics, host)):
+        tell(f"The run went on without {words.listing(refused)}. To allow that, name it with --allow.")
     return 1 if outcome.error else 0
 
 
@@ -84,6 +87,8 @@ def _print(outcome: Outcome, host: Host, arguments: argparse.Namespace) -> None:
         write([value_text(outcome.result), "\n"])
     if arguments.safety and not arguments.json:
         write(safety_lines(host.trace), sys.stderr)
+    if outcome.masked:
+        tell(MASKED_RESULT)
     if error := outcome.error:
         place = "the argument" if error.offset is None else error.path or "the root"
         tell(f"{error.code}{'' if arguments.remote else f' at {place}'}: {error.message}")

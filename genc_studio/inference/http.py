@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import email.utils
 import json
 import random
@@ -15,6 +16,7 @@ import httpx2 as httpx
 
 from genc_studio import words
 from genc_studio.errors import StudioError
+from genc_studio.inference.interruption import interruptible
 
 LARGEST_RESPONSE = 64_000_000
 # As in OpenAI's own client: these may pass, and a wait of over a minute is not worth it.
@@ -51,6 +53,8 @@ def origin_of(url: str) -> Origin:
         parsed = httpx.URL(url)
     except (httpx.InvalidURL, ValueError):
         parsed = httpx.URL()
+    if not 0 <= (parsed.port or 0) <= 65535:
+        raise StudioError(f"The address has the port {parsed.port}, and the highest is 65535.")
     if parsed.scheme not in ("http", "https") or not parsed.raw_host:
         raise StudioError("The address must start with http:// or https://, and name a host.")
     return Origin(
@@ -111,15 +115,14 @@ class Request(NamedTuple):
                     **self.headers,
                 }
                 timeout = httpx.Timeout(self.timeout, connect=min(self.timeout, 10))
+                watch = interruptible(stopped, deadline)
                 with client.stream(
-                    method, self.url, content=self.body, headers=headers, timeout=timeout
+                    method, self.url, content=self.body, headers=headers, timeout=timeout, extensions=watch
                 ) as response:
                     if response.is_success:
                         for chunk in response.iter_bytes():
                             if (size := size + len(chunk)) > LARGEST_RESPONSE:
                                 raise TransportError(f"{host} sent more than {words.size(LARGEST_RESPONSE)}.")
-                            if time.monotonic() > deadline:
-                                raise httpx.ReadTimeout("")
                             yield chunk
                             if stopped():
                                 break
@@ -161,8 +164,9 @@ def _retry_after(header: str) -> float | None:
     try:
         return max(float(header), 0.001)
     except ValueError:
-        date = email.utils.parsedate_tz(header)
-        return date and max(email.utils.mktime_tz(date) - time.time(), 0.001)
+        with contextlib.suppress(ValueError, OverflowError):
+            return max(email.utils.parsedate_to_datetime(header).timestamp() - time.time(), 0.001)
+    return None
 
 
 def _pause(seconds: float, stopped: Callable[[], bool]) -> bool:

@@ -19,6 +19,10 @@ class ChatStream:
         self._usage: Usage | None = None
         self.finished = False
 
+    @property
+    def began(self) -> bool:
+        return bool(self._pieces)
+
     def add(self, chunk: Any) -> bool:
         """True to stop."""
         if isinstance(chunk, dict) and (error := chunk.get("error") or chunk.get("object") == "error"):
@@ -49,7 +53,9 @@ class ChatStream:
 
     @property
     def reply(self) -> Reply:
-        return Reply("".join(self._pieces), self._usage)
+        # A chunk may end between the two \u escapes of one character.
+        units = "".join(self._pieces).encode("utf-16", "surrogatepass")
+        return Reply(units.decode("utf-16", "replace"), self._usage)
 
 
 def chat_request(prompt: str, options: Options, limit_name: str = "max_tokens") -> dict[str, Any]:
@@ -85,5 +91,6 @@ def ask_openai(base_url: str, model: str, key: str, prompt: str, options: Option
         elif stream.add(event):
             break
     if not stream.finished and not on_text(""):
-        raise TransportError("The server's answer ended before it was complete.")
+        fault = "ended before it was complete" if stream.began else "is not a chat completion"
+        raise TransportError(f"The server's answer {fault}.")
     return stream.reply

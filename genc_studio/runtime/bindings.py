@@ -11,6 +11,7 @@ from genc_studio import settings
 from genc_studio.errors import StudioError
 from genc_studio.inference.reply import OnText, Options, Reply
 from genc_studio.inference.weights import CHAT, Weights
+from genc_studio.runtime.secrets import keys_in_url
 
 LOCAL_URI = "/studio/local"
 TARGET_FORMS = (
@@ -88,7 +89,8 @@ def _server(binding: Binding) -> Backend:
 
     def ask(prompt: str, on_text: OnText, on_key: Callable[[str], None]) -> Reply:
         key[:] = key or [key_for(address)]
-        on_key(key[0])
+        for each in (key[0], *keys_in_url(url)):
+            on_key(each)
         return client(url, model, key[0], prompt, binding.options, on_text)
 
     return Backend(ask, address)

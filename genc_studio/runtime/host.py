@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from genc_studio.runtime.plugins import Plugins
     from genc_studio.runtime.remote import RemoteExecutor
 
-MAX_CALLS, MAX_DEPTH, TIMEOUT = 50_000_000, 200_000, 120.0
+MAX_CALLS, MAX_DEPTH, TIMEOUT = 50_000_000, 200_000, 120
 
 
 class ModelRequest:
@@ -66,7 +66,7 @@ class Host:
     """One run's surroundings. Runs share no state through it, not even the local cache."""
 
     observer: SafetyObserver | None = None
-    timeout = TIMEOUT
+    timeout: float = TIMEOUT
     # Whether plugins that are installed as packages are looked at.
     uses_entry_points = False
 

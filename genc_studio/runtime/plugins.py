@@ -21,6 +21,7 @@ from genc_studio.runtime.value import Value, from_python, text_value, to_python
 ENTRY_POINT_GROUP = "genc_studio.plugins"
 Marked = TypeVar("Marked", bound=Callable[..., Any])
 _MARKS = "_genc_studio_marks"
+_OWN_FOLDER, _STANDARD_LIBRARY = str(Path(__file__).parent), Path(traceback.__file__).parent
 
 
 def function(uri: str) -> Callable[[Marked], Marked]:
@@ -92,7 +93,8 @@ def _described(error: BaseException) -> str:
     frames = [
         f
         for f in traceback.extract_tb(error.__traceback__)
-        if f.filename != __file__ and "runpy" not in f.filename
+        if not f.filename.startswith((_OWN_FOLDER, "<frozen"))
+        and Path(f.filename).parent != _STANDARD_LIBRARY
     ]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{place}"

@@ -9,6 +9,7 @@ from genc_studio.safety.findings import FILTERED, OK, Finding, highest_scores, v
 
 # Of a node that runs very often, these many calls are kept.
 FIRST_CALLS, LAST_CALLS, NOTABLE_CALLS = 1000, 100, 1000
+MASKED_RESULT = "The result held a key, which is masked."
 NO_REMOTE_DETAIL = (
     "A remote run gives only its result or its error: "
     "no results, times, streamed text, logs or safety scores for each node."
@@ -101,3 +102,4 @@ class Outcome(NamedTuple):
     result: bytes | None
     error: Error | None
     seconds: float
+    masked: bool = False

@@ -34,7 +34,15 @@ class RemoteExecutor:
         """Whether keys would travel without TLS to a host that the user has not allowed."""
         return not self.secure and secrets.mask(payload) != payload and not permissions.allows(self.address)
 
-    def run(self, computation: bytes, argument: bytes | None, host: Host, *, call: bool = True) -> bytes:
+    def run(
+        self,
+        computation: bytes,
+        argument: bytes | None,
+        host: Host,
+        *,
+        call: bool,
+        timeout: float | None = None,
+    ) -> bytes:
         import grpc
 
         secrets = host.trace.secrets
@@ -50,7 +58,7 @@ class RemoteExecutor:
         else:
             channel = grpc.insecure_channel(self.address, options)
         with channel:
-            session = _Session(channel, token, host.stop)
+            session = _Session(channel, token, host.stop, timeout)
             try:
                 return session.run(computation, argument, call)
             except grpc.RpcError as error:
@@ -61,10 +69,11 @@ class RemoteExecutor:
 
 
 class _Session:
-    def __init__(self, channel: Any, token: str, stop: threading.Event) -> None:
+    def __init__(self, channel: Any, token: str, stop: threading.Event, timeout: float | None) -> None:
         self._channel = channel
         self._metadata = [("authorization", f"Bearer {token}")] if token else []
         self._stop = stop
+        self._timeout = timeout
         self._created: list[Any] = []
 
     def run(self, computation: bytes, argument: bytes | None, call: bool) -> bytes:
@@ -91,7 +100,9 @@ class _Session:
     def _call(self, method: str, request: bytes) -> bytes:
         import grpc
 
-        future = self._channel.unary_unary(f"/{SERVICE}/{method}").future(request, metadata=self._metadata)
+        future = self._channel.unary_unary(f"/{SERVICE}/{method}").future(
+            request, self._timeout, self._metadata
+        )
         try:
             while not self._stop.is_set():
                 with contextlib.suppress(grpc.FutureTimeoutError):

@@ -57,7 +57,7 @@ def run(computation: Value, argument: Value | None, host: Host, *, call: bool = 
     began = perf_counter()
     try:
         result = complete(evaluator, _steps(evaluator, computation, argument, call))
-        return Outcome(trace.secrets.mask(encode(result)), None, perf_counter() - began)
+        return _succeeded(encode(result), host, began)
     except Failure as failure:
         if failure.cause is None:
             trace.rejected(computation, failure)
@@ -80,7 +80,12 @@ def run_remotely(
         return Outcome(
             None, Error(failure.code, secrets.mask_text(failure.message), None, ""), perf_counter() - began
         )
-    return Outcome(secrets.mask(result), None, perf_counter() - began)
+    return _succeeded(result, host, began)
+
+
+def _succeeded(result: bytes, host: Host, began: float) -> Outcome:
+    masked = host.trace.secrets.mask(result)
+    return Outcome(masked, None, perf_counter() - began, masked != result)
 
 
 def _intrinsics(computation: Value, argument: Value | None) -> list[Value]:

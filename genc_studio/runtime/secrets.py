@@ -3,18 +3,33 @@
 from __future__ import annotations
 
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Iterator
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 from genc_studio.runtime.value import INTRINSIC, Value
 
 # Masking anything shorter would blot out ordinary words.
 _SHORTEST = 6
+# What the docs of local servers tell people to give where a client insists on a key.
+_PLACEHOLDERS = ("ollama", "lm-studio", "no-key", "not-needed", "sk-no-key-required")
 KEY_HOLDERS = ("rest_call", "wolfram_alpha", "model_inference_with_config")
 _KEY_LABELS = ("api_key", "access_token")
-_IN_URL = re.compile(
-    r"[?&](?:key|api[_-]?key|appid|(?:access_)?token)=([^&#]+)|://[^/:@]*:([^/@]+)@", re.IGNORECASE
+_IN_QUERY = re.compile(
+    r"[?&](?:(?:x-)?(?:api|app|access|auth|client|subscription)[_-]?)?(?:key|token|secret)=([^&#]+)"
+    r"|[?&](?:appid|password|sig|signature)=([^&#]+)",
+    re.IGNORECASE,
 )
+_LOGIN = re.compile(r"://([^/:@]*):([^/@]+)@")
+
+
+def keys_in_url(url: str) -> Iterator[str]:
+    """As they are written, and as the server receives them."""
+    for found in _IN_QUERY.finditer(url):
+        key = found[1] or found[2]
+        yield from (key, unquote(key), unquote_plus(key))
+    for user, password in _LOGIN.findall(url):
+        yield from (password, unquote(password), b64encode(unquote(f"{user}:{password}").encode()).decode())
 
 
 def keys_in(node: Value) -> Iterator[str]:
@@ -29,7 +44,7 @@ def keys_in(node: Value) -> Iterator[str]:
     for part in static.descendants():
         if part.label in _KEY_LABELS:
             yield part.text
-        yield from (in_query or password for in_query, password in _IN_URL.findall(part.text))
+        yield from keys_in_url(part.text)
 
 
 class Secrets:
@@ -42,8 +57,8 @@ class Secrets:
         forms = {
             form.encode()
             for key in keys
-            if len(key) >= _SHORTEST
-            for form in (key, quote(key, safe=""), quote_plus(key))
+            if len(key) >= _SHORTEST and key not in _PLACEHOLDERS
+            for form in (key, quote(key, safe=""), quote_plus(key), key.replace("/", "\\/"))
         }
         if not forms <= set(self.keys):
             self.keys = tuple(sorted({*self.keys, *forms}, key=len, reverse=True))

@@ -25,8 +25,11 @@ from genc_studio.runtime.intrinsics import LEAVES, check_intrinsic
 from genc_studio.runtime.intrinsics.models import uri_and_config
 from genc_studio.runtime.pending import Lane
 from genc_studio.runtime.permissions import Permissions
+from genc_studio.runtime.secrets import Secrets
 from genc_studio.runtime.trace import Trace
 from genc_studio.runtime.value import STR, Value, describe_kind, text_value
+
+_NEVER_BY_CHANCE = 16
 
 
 class Setup(NamedTuple):
@@ -43,7 +46,8 @@ class Setup(NamedTuple):
     def stored(cls) -> Setup:
         """What was chosen in the window, or with `genc-studio bind`."""
         limits = {
-            name: settings.recall(name, cls._field_defaults[name]) for name in ("max_calls", "max_depth")
+            name: settings.recall(name, cls._field_defaults[name])
+            for name in ("max_calls", "max_depth", "timeout")
         }
         return cls(
             stored_bindings(), settings.recall("plugins", []), settings.recall("executors", {}), **limits
@@ -104,13 +108,22 @@ def _answer(backend: Backend, request: ModelRequest) -> Value:
     if request.prompt.kind != STR:
         raise invalid(f"The model needs text, and was given {describe_kind(request.prompt)}.")
     secrets = request.host.trace.secrets
+    used: list[str] = []
+
+    def on_key(key: str) -> None:
+        used.append(key)
+        secrets.add([key])
+
     try:
-        reply = backend.ask(request.prompt.text, request.stream, lambda key: secrets.add([key]))
+        reply = backend.ask(request.prompt.text, request.stream, on_key)
     except StudioError as error:
         raise Failure(_code_for(error), secrets.mask_text(str(error))) from None
     if reply.usage:
         request.count(*reply.usage)
-    return text_value(secrets.mask_text(reply.text))
+    # A short key may be in a reply by chance, and the next node must get what the model said.
+    echoed = Secrets()
+    echoed.add(key for key in used if len(key) >= _NEVER_BY_CHANCE)
+    return text_value(echoed.mask_text(reply.text))
 
 
 def _code_for(error: StudioError) -> Code:

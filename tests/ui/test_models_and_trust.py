@@ -76,7 +76,7 @@ def test_one_prompt_lists_the_hosts_and_nothing_is_sent_without_consent(user, bl
         user.wait_until(lambda: asked)
     assert first.address in asked[0]
     assert second.address in asked[0]
-    with user.answering(clicking("Run Without")):
+    with user.answering(clicking("Refuse and Run")):
         user.press("F5")
         finished(user)
     assert (user.rows("Result")[1].startswith("PERMISSION_DENIED"), first.requests) == (True, [])

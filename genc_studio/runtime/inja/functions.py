@@ -137,6 +137,19 @@ def _leading(pattern: str, text: Any) -> str:
     raise InjaError(f"{as_json(text)[:40]} does not start with a number")
 
 
+def _filled(items: Any) -> Any:
+    if not _array(items):
+        raise InjaError("first, last, min and max need an array that is not empty")
+    return items
+
+
+def _float(text: Any) -> float:
+    written = _leading(r"(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|nan", text)
+    if math.isinf(number := float(written)) and "inf" not in written.lower():
+        raise InjaError(f"{written[:40]} does not fit a double")
+    return number
+
+
 def _int(text: Any) -> int:
     if not -(1 << 31) <= (number := int(_leading(r"\d+", text))) < 1 << 31:
         raise InjaError(f"{number} does not fit 32 bits")
@@ -148,17 +161,17 @@ FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("upper", 1): lambda text: _string(text).translate(_UPPER),
     ("lower", 1): lambda text: _string(text).translate(_LOWER),
     ("length", 1): _length,
-    ("first", 1): lambda items: _array(items)[0],
-    ("last", 1): lambda items: _array(items)[-1],
-    ("min", 1): lambda items: min(_array(items), key=order),
-    ("max", 1): lambda items: max(_array(items), key=order),
+    ("first", 1): lambda items: _filled(items)[0],
+    ("last", 1): lambda items: _filled(items)[-1],
+    ("min", 1): lambda items: min(_filled(items), key=order),
+    ("max", 1): lambda items: max(_filled(items), key=order),
     ("sort", 1): lambda items: sorted(_array(items), key=order),
     ("range", 1): _range,
     ("join", 2): _join,
     ("at", 2): _at,
     ("round", 2): _round,
     ("int", 1): _int,
-    ("float", 1): lambda text: float(_leading(r"(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|nan", text)),
+    ("float", 1): _float,
     ("odd", 1): lambda number: int(_number(number)) % 2 == 1,
     ("even", 1): lambda number: int(_number(number)) % 2 == 0,
     ("divisibleBy", 2): lambda number, by: int(_number(by)) != 0 and _remainder(number, by) == 0,

@@ -162,7 +162,9 @@ def delegate(run: Evaluator, control: Control, argument: Operand | None) -> Step
         try:
             # With no argument, a function is called on nothing, and anything else is only evaluated.
             call = given is not None or computation.kind in (LAMBDA, INTRINSIC)
-            return decode(executor.run(encode(computation), given, run.host, call=call))
+            return decode(
+                executor.run(encode(computation), given, run.host, call=call, timeout=run.host.timeout)
+            )
         except Failure as failure:
             return failure
         except (StudioError, OSError) as error:

@@ -76,7 +76,11 @@ def inja_template(static: Value, host: Host) -> Operation:
             raise Failure(Code.INTERNAL, f"The input is not JSON: {error}.") from None
         try:
             return text_value(compiled().render(data, host.stop.is_set))
-        except (InjaError, ArithmeticError, LookupError, TypeError, ValueError, RecursionError) as error:
+        except RecursionError:
+            raise Failure(
+                Code.INTERNAL, "The template or its data nests too deeply. 100 levels always fit."
+            ) from None
+        except (InjaError, ArithmeticError, LookupError, TypeError, ValueError) as error:
             reason = f"there is no {error}" if isinstance(error, KeyError) else error
             raise Failure(Code.INTERNAL, f"The template failed: {reason}.") from None
 

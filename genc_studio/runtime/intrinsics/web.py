@@ -23,10 +23,10 @@ def fetch(host: Host, url: str, body: bytes | None, headers: Mapping[str, str], 
     host.permissions.require(address_of(url))
     try:
         return Request(url, body, headers, host.timeout, retries).read(host.stop.is_set)
-    except StatusError as error:
-        raise Failure(Code.UNAVAILABLE, str(error)) from None
-    except TransportError as error:
-        raise Failure(Code.INTERNAL, str(error)) from None
+    except (StatusError, TransportError) as error:
+        # Masked at once, because a server keeps the failure for whoever asks later.
+        code = Code.UNAVAILABLE if isinstance(error, StatusError) else Code.INTERNAL
+        raise Failure(code, host.trace.secrets.mask_text(str(error))) from None
 
 
 def rest_call(static: Value, host: Host) -> Operation:

@@ -34,7 +34,15 @@ class RunCommands:
 
         return [
             Action("run.start", "&Run", lambda: self.controller.start(), "F5; Ctrl+R", "run", can_run),
-            Action("run.stop", "&Stop", lambda: self.controller.stop(), "Shift+F5", "stop", is_running),
+            Action(
+                "run.stop",
+                "&Stop",
+                lambda: self.controller.stop(),
+                "Shift+F5",
+                "stop",
+                is_running,
+                always=True,
+            ),
             None,
             Action(
                 "run.bind",

@@ -29,7 +29,10 @@ def ask_consent(parent: QWidget, consent: Consent) -> bool | None:
     )
     box.setTextFormat(Qt.TextFormat.PlainText)
     allow = box.addButton("&Allow and Run", QMessageBox.ButtonRole.AcceptRole)
-    deny = box.addButton("Run &Without", QMessageBox.ButtonRole.NoRole)
+    deny = box.addButton("&Refuse and Run", QMessageBox.ButtonRole.NoRole)
+    if consent.sent_keys:
+        # Nothing can run on an executor that may not be sent the computation.
+        box.removeButton(deny)
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.exec()
     box.deleteLater()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QCheckBox, QComboBox, QPlainTextEdit, QWidget
 
 from genc_studio import settings, words
-from genc_studio.runtime.records import NO_REMOTE_DETAIL
+from genc_studio.runtime.records import MASKED_RESULT, NO_REMOTE_DETAIL
 from genc_studio.ui.inspector.value_view import ValueView
 from genc_studio.ui.run.results import RunResults
 from genc_studio.ui.run.run_input import INPUT_MODES, JSON, TEXT, RunInput
@@ -121,6 +121,7 @@ class RunPanel(QWidget):
 
 def _status(results: RunResults) -> str:
     if results.outcome is None:
-        return "Running…" if results.active else "Did not finish."
+        return "Running…" if results.active else "No result."
     ending = f"{'Failed after' if results.outcome.error else 'Finished in'} {words.duration(results.outcome.seconds)}."
+    ending += f" {MASKED_RESULT}" if results.outcome.masked else ""
     return f"{ending} Scoring…" if results.scoring else ending

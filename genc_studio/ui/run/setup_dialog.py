@@ -138,9 +138,13 @@ class SetupDialog(QDialog):
 
 def _limits() -> QWidget:
     form = QFormLayout()
-    form.addRow(Label("A run that passes one of these ends with RESOURCE_EXHAUSTED.", "dim"))
-    for name, label in (("max_calls", "&Calls in one run:"), ("max_depth", "&Nested steps:")):
-        box = QSpinBox(minimum=1, maximum=2_000_000_000, value=getattr(Setup.stored(), name))
+    form.addRow(Label("A run or a request that passes one of these fails.", "dim"))
+    for name, label in (
+        ("max_calls", "&Calls in one run:"),
+        ("max_depth", "&Nested steps:"),
+        ("timeout", "&Seconds for a web request or a delegate:"),
+    ):
+        box = QSpinBox(minimum=1, maximum=2_000_000_000, value=int(getattr(Setup.stored(), name)))
         box.setGroupSeparatorShown(True)
         box.setKeyboardTracking(False)
         box.valueChanged.connect(partial(settings.remember, name))
