@@ -110,6 +110,26 @@ def test_diff_ignores_encoding_and_container(cli, blob):
     ) == (0, "", "")
 
 
+@pytest.mark.parametrize(
+    ("damaged", "whole"),
+    [
+        ("4a 09 61 62", "4a 02 61 62"),
+        ("9a 01 02 01 80", "9a 01 01 01"),
+        ("aa 01 00 aa 01 09 61", "aa 01 00 aa 01 01 61"),
+    ],
+)
+def test_damage_is_a_difference_and_is_not_converted_away(cli, blob, tmp_path, damaged, whole):
+    status, output, _ = cli("diff", blob(damaged, "a"), blob(whole, "b"), "--container", "plain", *EVERYTHING)
+    assert (status, "at offset" in output) == (1, True)
+    for ending in ("csv", "json", "txtpb"):
+        assert (
+            "damaged"
+            in cli("convert", tmp_path / "a", tmp_path / f"x.{ending}", "--container", "plain", *EVERYTHING)[
+                2
+            ]
+        )
+
+
 def test_a_list_exports_exactly_and_without_formulas(cli, saved, tmp_path):
     rows = [
         {"a_uint64": 2**64 - 1, "a_string": "=1+1", "a_int32": -5},

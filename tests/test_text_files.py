@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genc_studio.document.diff import changes_to_match, differences
-from genc_studio.document.opening import open_bytes
+from genc_studio.document.opening import open_bytes, open_file
 from genc_studio.document.revision import Revision
 from genc_studio.document.text.encode import encode_text
+from genc_studio.schema.catalog import Catalog
 from genc_studio.wire.buffer import Buffer
 from tests.support import DATA, M, corpus, document_of, nested
 from tests.test_against_protobuf import EDITS, all_nodes, any_document, by_protobuf, in_force, parsed
@@ -125,7 +126,7 @@ def test_json_keeps_its_layout(cli, blob):
 def test_well_known_types(cli, blob, text):
     file = blob(text.encode(), "x")
     assert cli("set", file, "payload.one", "6", *WELL_KNOWN)[0] == 0
-    assert cli("set", file, "when.seconds", "120", *WELL_KNOWN)[0] == 0
+    assert cli("set", file, "when", "1970-01-01T00:02:00Z", *WELL_KNOWN)[0] == 0
     assert file.read_text() == text.replace("5", "6").replace("60", "120").replace(":01:", ":02:")
 
 
@@ -153,6 +154,20 @@ def test_headers_pick_the_schema(cli, blob):
     assert cli("show", file, "--format", "json") == (0, '{\n  "u": "1"\n}\n', "")
 
 
+def test_one_files_header_does_not_decide_anothers_type(blob):
+    blob((DATA / "m.proto").read_bytes(), "mine.proto")
+    catalog = Catalog()
+    assert (
+        open_file(blob(b"# proto-file: mine.proto\n# proto-message: M\nu: 1\n"), catalog).document.type_name
+        == "t.M"
+    )
+    assert open_file(blob(b"speed: 1", "other.txtpb"), catalog).document.type_name is None
+
+
+def test_keys_that_are_not_names_do_not_convert_to_text_format(cli, blob, tmp_path):
+    assert "my-key" in cli("convert", blob(b'{"my-key": 2}'), tmp_path / "x.txtpb")[2]
+
+
 def test_a_text_file_is_edited_without_any_schema(cli, blob, tmp_path):
     original = corpus("caffe_lenet_solver.prototxt").read_bytes()
     file = blob(original, "solver.prototxt")
@@ -163,6 +178,8 @@ def test_a_text_file_is_edited_without_any_schema(cli, blob, tmp_path):
         cli("diff", corpus("caffe_lenet_solver.prototxt"), file)[1]
         == "~ net_param.layers[0].data_param.batch_size: 64 -> 32\n"
     )
+    assert cli("set", file, "solver_mode", "CPU")[0] == 0
+    assert b"solver_mode: CPU\n" in file.read_bytes()
     assert "needs a schema" in cli("convert", file, tmp_path / "out.binpb")[2]
 
 
@@ -194,6 +211,7 @@ def test_a_conversion_that_would_lose_data_is_refused(cli, blob, tmp_path, endin
     output = tmp_path / f"x.{ending}"
     status, _, error = cli("convert", blob("08 05 2a 02 70 09"), output, *M)
     assert (status, "c.14" in error, output.exists()) == (2, True, False)
+    assert 'm["a"].3' in cli("convert", blob("22 07 0a 01 61 10 01 18 01"), output, *M)[2]
     assert cli("convert", blob("08 05 70 09"), output, "--drop-unknown", *M)[0] == 0
     assert json.loads(cli("show", output, "--format", "json", *M)[1]) == {"a": 5}
 

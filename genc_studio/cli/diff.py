@@ -12,7 +12,7 @@ from genc_studio.cli.reading import (
 )
 from genc_studio.document.diff import Difference, differences, share_type
 from genc_studio.document.node import FaultNode, Node
-from genc_studio.document.nodes import EntryNode
+from genc_studio.document.nodes import EntryNode, ListNode
 from genc_studio.document.paths import path_of
 from genc_studio.document.text.print_text import print_inline
 
@@ -42,7 +42,7 @@ def execute(arguments: argparse.Namespace) -> int:
     check_guesses(left, writing=False, needs_type=not left.document.type.descriptor)
     for damage in filter(None, (left.document.container.damage, right.document.container.damage)):
         tell(f"Warning: {damage}")
-    differs = False
+    differs = left.document.container.damage != right.document.container.damage
     for difference in filter(None, differences(left.document.root, right.document.root)):
         differs = True
         write([_json(difference) if arguments.json else _line(difference), "\n"])
@@ -50,13 +50,13 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _text(node: Node | None) -> str | None:
-    if isinstance(node, FaultNode):
+    if node is not None and node.problem and (isinstance(node, FaultNode | ListNode) or node.badly_framed):
         return f"({node.problem})"
     return None if node is None else print_inline(node.value_node if isinstance(node, EntryNode) else node)
 
 
 def _path(difference: Difference) -> str:
-    return path_of(difference.right or difference.left or difference.left_parent)
+    return path_of(difference.right or difference.left or difference.left_parent) or "(root)"
 
 
 def _line(difference: Difference) -> str:

@@ -39,7 +39,8 @@ def execute(arguments: argparse.Namespace) -> int:
         "type": document.type_name,
         "record_types": {str(position): each.name for position, each in document.exceptions.items()},
         "candidates": [
-            {"type": c.type.name, "fit": round(c.fit, 2)} for c in (guess.candidates if guess else ())
+            {"type": c.type.name, "score": round(c.score, 1), "fit": round(c.fit, 2)}
+            for c in (guess.candidates if guess else ())
         ],
         "problems": [{"path": p.path, "offset": p.offset, "text": p.text} for p in found],
     }
@@ -78,7 +79,8 @@ def _lines(info: dict[str, Any]) -> Iterator[str]:
         f"            {name} for record {position}" for position, name in info["record_types"].items()
     )
     for number, candidate in enumerate(info["candidates"][:5]):
-        yield f"{'' if number else 'Candidates:':<12}{candidate['type']} (fits {candidate['fit']:.0%})"
+        heading = "" if number else "Candidates:"
+        yield f"{heading:<12}{candidate['type']} (score {candidate['score']}, fits {candidate['fit']:.0%})"
     count = len(info["problems"])
     yield f"Problems:   {count or 'none'}{' or more' if count == _MOST_PROBLEMS else ''}"
     yield from (f"  {p['path'] or '(root)'}, offset {p['offset']}: {p['text']}" for p in info["problems"])

@@ -75,6 +75,8 @@ def _unlike(
 
 
 def _meaning(node: Node) -> Hashable:
+    if node.badly_framed:
+        return object()
     if isinstance(node, ScalarNode):
         return hash(scalars.encode(node.field.kind, node.value))
     body = node.body

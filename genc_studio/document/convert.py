@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from genc_studio import words
 from genc_studio.document import table
-from genc_studio.document.document import Document
+from genc_studio.document.document import INFERRED, Document
 from genc_studio.document.node import Node
 from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.document.paths import path_of
@@ -84,6 +84,14 @@ def convert(
 def _as_text(part: Node, positions: Sequence[int] | None, form: str, report: Report) -> Iterator[str]:
     has_schema = part.field.message.descriptor is not None
     if form == TEXT:
+        # A JSON file with no schema may have keys that are not names.
+        within = (
+            part.field.message.fields_within if part.field.message.name.startswith(f"{INFERRED}.") else ()
+        )
+        if keys := [
+            field.descriptor.json_name for field in within if field.descriptor.json_name != field.name
+        ]:
+            raise StudioError(f"Text format cannot name these keys: {words.listing(keys)}.")
         return print_text(part, report, editable=not has_schema)
     if form != CSV and not has_schema:
         raise StudioError(

@@ -37,8 +37,12 @@ class Difference(NamedTuple):
         if self.right is None:
             assert self.left is not None
             return edits.remove(self.left)
-        if isinstance(self.right, FaultNode) or isinstance(self.left, FaultNode):
-            raise StudioError("Unreadable bytes cannot be copied across.")
+        if (
+            isinstance(self.right, FaultNode | ListNode)
+            or isinstance(self.left, FaultNode)
+            or self.right.badly_framed
+        ):
+            raise StudioError("Damaged bytes cannot be copied across.")
         body = self.right.body.copy()
         if self.left is not None:
             return edits.set_body(self.left, body)
@@ -112,6 +116,8 @@ def _in_messages(left: MessageNode, right: MessageNode) -> Iterator[_Step]:
         if isinstance(a, MapNode) or isinstance(b, MapNode):
             yield from _in_maps(a, b, left, right)
         elif isinstance(a, ListNode) or isinstance(b, ListNode):
+            if _leftovers(a) != _leftovers(b):
+                yield Difference(a, b, left, right)
             yield from _in_lists(_elements(a), _elements(b), left, right)
         else:
             yield _compare(a, b, left, right)
@@ -129,6 +135,14 @@ def _fields(message: MessageNode) -> dict[tuple[int, int], Node]:
     return {key(child): child for child in message.children if not child.overridden}
 
 
+def _leftovers(node: Node | None) -> tuple[list[bytes], bool]:
+    """What is wrong with a packed list apart from its elements."""
+    if not isinstance(node, ListNode):
+        return [], False
+    rests = [node.revision.buffer.read(rest.start, rest.end) for rest in node.leftovers]
+    return rests, node.problem is not None
+
+
 def _elements(node: Node | None) -> Sequence[Node]:
     return node if isinstance(node, ListNode) else [] if node is None else [node]
 
@@ -137,6 +151,8 @@ def _compare(a: Node | None, b: Node | None, left: MessageNode, right: MessageNo
     if a is None or b is None:
         present = a or b
         return None if isinstance(present, ScalarNode) and present.implied else Difference(a, b, left, right)
+    if a.badly_framed != b.badly_framed:
+        return Difference(a, b, left, right)
     if same_bytes(a.body, b.body):
         return None
     if isinstance(a, MessageNode) and isinstance(b, MessageNode) and a.type.name == b.type.name:

@@ -66,6 +66,11 @@ class Node:
         return last.flaw(self.revision.buffer)
 
     @property
+    def badly_framed(self) -> bool:
+        """Whether its length or checksum is wrong, which its body alone would not show."""
+        return bool(self.spans and (self.spans[-1].missing or self.spans[-1].flaw(self.revision.buffer)))
+
+    @property
     def children(self) -> Sequence[Node]:
         return ()
 

@@ -31,7 +31,13 @@ def set_at(root: Node, steps: Sequence[Step], text: str, kind: str | None = None
         elif kind and not node.field.descriptor and not isinstance(node, ListNode):
             changes += _retype(node, Field(node.field.number, kind), text)
         else:
-            changes += changes_from_text(node, text)
+            try:
+                changes += changes_from_text(node, text)
+            except StudioError as error:
+                advice = (
+                    " No schema gives its type: to write another, use --as." if node.field.guessed else ""
+                )
+                raise StudioError(f"{error}{advice}") from None
     return changes if matched else None
 
 

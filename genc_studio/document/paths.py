@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from genc_studio import words
 from genc_studio.document import scalars
+from genc_studio.document.document import INFERRED
 from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode, lineage
 from genc_studio.document.nodes import ANY, EntryNode, ListNode, MapNode, MessageNode, RootNode
 from genc_studio.document.scalars import Scalar
@@ -67,7 +68,9 @@ def path_of(node: Node) -> str:
             parts.append(f"[{key_text(child)}]")
         elif child.position is not None:
             parts.append("" if parent.overridden else f"[{child.position}]")
-        elif not (isinstance(parent, EntryNode | FaultNode) or isinstance(child, FaultNode)):
+        elif not (
+            (isinstance(parent, EntryNode) and not child.field.guessed) or isinstance(child, FaultNode)
+        ):
             if following is not None and isinstance(parent, RootNode) and _is_records(child):
                 continue
             through = following is not None and following.field.name not in ("type_url", "value")
@@ -201,6 +204,8 @@ def field_named(near: Node, holder: MessageType, name: str) -> Field:
             return field
     if not holder.descriptor:
         raise StudioError(f"No schema names the field {name}. Use its number, or choose a schema and type.")
+    if holder.name.startswith(f"{INFERRED}."):
+        raise StudioError(f"There is no field {name} here, and only a schema can add one to a text file.")
     raise StudioError(
         f"{holder.name} has no field {name}. It has {words.listing([f.name for f in fields], 20)}."
     )

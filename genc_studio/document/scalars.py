@@ -65,6 +65,14 @@ def encode(kind: str, value: Scalar) -> bytes:
     return encode_varint(number << 1 ^ number >> 63 if kind.startswith("sint") else number)
 
 
+def as_fraction(field: Field, body: bytes) -> Field | None:
+    """A fixed-width field with no schema as a float, if that is likely. Small integers read as absurdly tiny ones."""
+    if not (field.guessed and field.kind.startswith("fixed")):
+        return None
+    fraction = Field(field.number, "float" if field.kind == "fixed32" else "double")
+    return fraction if 1e-20 < abs(float(decode(fraction.kind, body))) < 1e20 else None
+
+
 def default(field: Field) -> Scalar:
     if field.default is not None:
         value: Scalar = field.default
@@ -103,6 +111,8 @@ def shortest_float32(value: float) -> str:
 
 def from_text(field: Field, text: str) -> Scalar:
     """Raises `StudioError` with the reason, and what would be accepted."""
+    if field.bare and not (text.isascii() and text.isidentifier()):
+        raise StudioError(f"{_quoted(text)} is not a single word.")
     if field.kind == "string":
         try:
             text.encode()

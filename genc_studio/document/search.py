@@ -98,7 +98,8 @@ def _value_matcher(query: Query) -> Callable[[Node], bool]:
             return bool(in_text(scalars.to_text(field, value)))
         if isinstance(value, bool):
             return query.text.lower() == str(value).lower()
-        return numbers.get("int32" if field.enum else field.kind) == value
+        wanted = numbers.get("int32" if field.enum else field.kind)
+        return wanted == value or (wanted != wanted and value != value)
 
     return matches
 
@@ -106,7 +107,7 @@ def _value_matcher(query: Query) -> Callable[[Node], bool]:
 def _screen(root: Node, query: Query) -> Screen | None:
     """Bytes that hold no encoding of a possible match are passed over unread."""
     text = query.text
-    if text.lower() in ("true", "false") or (query.ignore_case and not text.isascii()):
+    if text.lower() in ("true", "false", "nan") or (query.ignore_case and not text.isascii()):
         return None
     search = query.pattern().search
     enums = [("int32", v.number) for enum in _enums_within(root) for v in enum.values if search(v.name)]

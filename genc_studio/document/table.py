@@ -85,7 +85,7 @@ def cells(row: Node, only: str | None = None) -> dict[str, Node]:
         else:
             # A list of one scalar, as in a tf.Example, reads best as that scalar.
             single = isinstance(node, ListNode) and len(node) == 1 and not node.field.is_message
-            found[name] = node.children[0] if single else node
+            found[name] = node.children[0] if single and not node.problem else node
     return found
 
 
@@ -108,7 +108,7 @@ def columns_of(rows: Iterable[Node]) -> list[str]:
     return [name for name in columns if name in filled or name not in parents]
 
 
-def cell_text(node: Node | None) -> str:
+def cell_text(node: Node | None, report: Report) -> str:
     """Exact, for export. Bytes are base64, and lists and messages are JSON."""
     if node is None or (isinstance(node, UnsetNode) and node.field.is_message):
         return ""
@@ -116,7 +116,7 @@ def cell_text(node: Node | None) -> str:
         return scalars.to_text(node.field, node.value)
     if isinstance(node, FaultNode):
         return node.problem
-    text = json_line(node, Report())
+    text = json_line(node, report)
     return text[1:-1] if text.startswith('"') and "\\" not in text else text
 
 
@@ -127,7 +127,7 @@ def sort_keys(table: ListNode, name: str) -> Iterator[list[SortKey]]:
         node = cells(table[position], only=name).get(name)
         if isinstance(node, ScalarNode | UnsetNode) and not node.field.is_message:
             return _sort_key(node.field, node.value)
-        return _EMPTY if node is None else (1, cell_text(node))
+        return _EMPTY if node is None else (1, cell_text(node, Report()))
 
     fields = column_fields(table, [Step(part) for part in name.split(".")])
     for positions, values in column_values(table, fields) if fields else [(range(len(table)), None)]:
@@ -164,7 +164,7 @@ def to_csv(table: Sequence[Node], positions: Sequence[int], report: Report) -> I
     writer.writerow(map(_as_text, columns))
     rows = map(cells, _rows(table, positions, report, 0.4, 0.6))
     while True:
-        writer.writerows([_csv_cell(row.get(name)) for name in columns] for row in islice(rows, 500))
+        writer.writerows([_csv_cell(row.get(name), report) for name in columns] for row in islice(rows, 500))
         if not output.tell():
             return
         yield output.getvalue()
@@ -172,9 +172,12 @@ def to_csv(table: Sequence[Node], positions: Sequence[int], report: Report) -> I
         output.truncate()
 
 
-def _csv_cell(node: Node | None) -> str:
+def _csv_cell(node: Node | None, report: Report) -> str:
+    if node is not None:
+        report.check(node)
+    text = cell_text(node, report)
     is_number = isinstance(node, ScalarNode | UnsetNode) and node.field.kind not in ("string", "bytes")
-    return cell_text(node) if is_number else _as_text(cell_text(node))
+    return text if is_number else _as_text(text)
 
 
 def _as_text(text: str) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from genc_studio.document import edits, scalars
 from genc_studio.document.node import Node
 from genc_studio.document.nodes import ListNode, MessageNode
@@ -9,7 +11,9 @@ from genc_studio.errors import StudioError
 from genc_studio.schema.types import Field
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
-from genc_studio.wire.containers import TEXT
+from genc_studio.wire.containers import JSON, TEXT
+
+_TIMES = ("google.protobuf.Timestamp", "google.protobuf.Duration")
 
 
 def changes_from_text(node: Node, text: str) -> list[Change]:
@@ -26,5 +30,8 @@ def body_from_text(near: Node, field: Field, text: str) -> Buffer:
     if field.is_message:
         from genc_studio.document.text.encode import encode_text
 
+        # A time or a duration may be typed as the tree shows it.
+        if field.message.name in _TIMES and text.strip().lstrip("-")[:1].isdecimal():
+            return Buffer.of(encode_text(json.dumps(text.strip()), JSON, field.message, near.revision))
         return Buffer.of(encode_text(text, TEXT, field.message, near.revision))
     return Buffer.of(scalars.encode(field.kind, scalars.from_text(field, text)))

@@ -21,6 +21,7 @@ class Catalog:
         self.library = [location for location in library if location not in given]
         # A remembered server is contacted only when the user asks, never just to open a file.
         self._asked: set[str] = set()
+        self._borrowed: list[str] = []
         self._loaded: dict[str, SchemaSource] = {}
         self._extensions: dict[MessageType, dict[int, Field]] = {}
 
@@ -30,7 +31,7 @@ class Catalog:
 
     @property
     def locations(self) -> list[str]:
-        return [*self.given, *self.library]
+        return list(dict.fromkeys([*self.given, *self.library, *self._borrowed]))
 
     @property
     def loaded(self) -> list[SchemaSource]:
@@ -47,21 +48,22 @@ class Catalog:
 
     def add(self, location: str) -> SchemaSource:
         """Adds a source to the front of the library, or loads it afresh."""
-        if location not in self.locations:
+        if location not in (*self.given, *self.library):
             self.library.insert(0, location)
         self._asked.add(location)
         self._forget(location)
         return self.source(location)
 
-    def give(self, location: str) -> None:
-        """Adds a source for as long as the program runs."""
+    def borrow(self, location: str) -> None:
+        """Adds a source that a file names, for as long as the program runs."""
         if location not in self.locations:
-            self.given.append(location)
+            self._borrowed.append(location)
             self._extensions.clear()
 
     def remove(self, location: str) -> None:
         self.given = [other for other in self.given if other != location]
         self.library = [other for other in self.library if other != location]
+        self._borrowed = [other for other in self._borrowed if other != location]
         self._forget(location)
 
     def _forget(self, location: str) -> None:

@@ -109,7 +109,9 @@ def _could_be_packed(field: Field, seen: Seen) -> bool:
 
 class Ranked(NamedTuple):
     type: DeclaredType
+    # The share of the evidence that is in its favour, and how much there is on balance.
     fit: float
+    score: float
 
 
 class Guess(NamedTuple):
@@ -121,19 +123,19 @@ def guess_type(shape: Shape, catalog: Catalog) -> Guess:
     given = list(catalog.types(catalog.given))
     ranked = _rank(given, shape)
     # Someone who names a schema means one of its types, so it need only fit better than the others.
-    if ranked and ranked[0].fit >= 0.6 and _stands_out(ranked):
-        return Guess(ranked[0].type, _listed(ranked))
+    named = ranked[0] if ranked and ranked[0].fit >= 0.6 and _stands_out(ranked) else None
+    if ranked and ranked[0].fit >= 0.9:
+        return Guess(named.type if named else None, _listed(ranked))
     if len(given) == 1 and not shape.seen:
         return Guess(given[0], [])
-    ambiguous = bool(ranked) and ranked[0].fit >= 0.9
-    if not ambiguous:
-        ranked = _rank(catalog.types(), shape)
-    clear = bool(ranked) and not ambiguous and _is_convincing(ranked) and _stands_out(ranked)
-    return Guess(ranked[0].type if clear else None, _listed(ranked))
+    everything = _rank(catalog.types(), shape)
+    if everything and _is_convincing(everything) and _stands_out(everything):
+        return Guess(everything[0].type, _listed(everything))
+    return Guess(named.type, _listed(ranked)) if named else Guess(None, _listed(everything))
 
 
 def _listed(ranked: list[Candidate]) -> list[Ranked]:
-    return [Ranked(candidate.type, candidate.fit) for candidate in ranked[:_CANDIDATES]]
+    return [Ranked(candidate.type, candidate.fit, candidate.score) for candidate in ranked[:_CANDIDATES]]
 
 
 def _rank(types: Iterable[DeclaredType], shape: Shape) -> list[Candidate]:

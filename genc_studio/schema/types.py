@@ -46,6 +46,8 @@ class Field:
     required = False
     is_map = False
     guessed = False
+    # A string that text format writes without quotes: a word of an enum that no schema declares.
+    bare = False
     has_presence = True
 
     def __init__(
@@ -89,7 +91,7 @@ class Field:
     def element_type_name(self) -> str:
         if self.is_message:
             return self.message.short_name
-        return str(self.enum.name) if self.enum else self.kind
+        return str(self.enum.name) if self.enum else "word" if self.bare else self.kind
 
     @property
     def type_name(self) -> str:
@@ -180,8 +182,9 @@ class MessageType:
         return fields
 
     @cached_property
-    def may_hold_groups(self) -> bool:
-        return any(field.kind == "group" for field in self.fields_within)
+    def needs_own_printer(self) -> bool:
+        """Protobuf's quotes bare words, and names groups in a way that protoc before version 27 refuses."""
+        return any(field.kind == "group" or field.bare for field in self.fields_within)
 
     @cached_property
     def may_hide_faults(self) -> bool:

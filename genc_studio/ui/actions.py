@@ -26,6 +26,8 @@ class Action(NamedTuple):
     fill: Callable[[QMenu], None] | None = None
     # Its keys mean something else in other panes.
     tree_only: bool = False
+    # It works even while an editor holds bad input.
+    always: bool = False
 
 
 # None is a separator.
@@ -79,8 +81,7 @@ class Actions:
         return submenu.menuAction()
 
     def _trigger(self, entry: Action) -> None:
-        # Stop must work even while an editor holds bad input.
-        if entry.run and (entry.id == "run.stop" or self._before_each()):
+        if entry.run and (entry.always or self._before_each()):
             entry.run()
         self.refresh()
 

@@ -11,7 +11,7 @@ from genc_studio.document import edits
 from genc_studio.document.node import Node, UnsetNode, lineage
 from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode
 from genc_studio.schema.types import Field
-from genc_studio.ui.actions import Action, Keys, Menu
+from genc_studio.ui.actions import Action, Menu
 from genc_studio.ui.tree.cells import FIELD, VALUE, edited_node
 from genc_studio.ui.tree.items import Item, RangeItem
 from genc_studio.ui.tree.view import DocumentTree
@@ -125,7 +125,7 @@ class EditCommands(RowCommands):
                 "Alt+Down",
                 enabled=when(partial(_can_move, 1)),
             ),
-            on_row("edit.remove", "Re&move", self.remove, Keys.Delete, enabled=when(is_removable)),
+            on_row("edit.remove", "Re&move", self.remove, "Del", enabled=when(is_removable)),
         ]
 
     def remove(self) -> None:

@@ -71,7 +71,14 @@ class FileCommands:
             Action(
                 "file.reload", "Re&load", lambda: self._opener.reload(self._page), enabled=self._current_path
             ),
-            Action("file.close", "&Close", lambda: self.close(self._page), "Ctrl+W", enabled=has_page),
+            Action(
+                "file.close",
+                "&Close",
+                lambda: self.close(self._page),
+                "Ctrl+W",
+                enabled=has_page,
+                always=True,
+            ),
         ]
 
     @property
@@ -191,6 +198,14 @@ class FileCommands:
         return True
 
     def may_discard(self, page: Page) -> bool:
+        if not (self._workspace.commit_edits() if page is self._workspace.page else page.commit_edits()):
+            self._workspace.setCurrentWidget(page)
+            question = f"What you typed in {page.session.name} has an error, and is not applied."
+            if (
+                dialogs.ask(page, question, "Close without it?", Button.Cancel, Button.Discard)
+                != Button.Discard
+            ):
+                return False
         if not page.session.document.modified:
             return True
         self._workspace.setCurrentWidget(page)
@@ -199,7 +214,7 @@ class FileCommands:
         return answer == Button.Discard or (answer == Button.Save and self.save(page))
 
     def close(self, page: Page) -> None:
-        if self._workspace.commit_edits() and self.may_discard(page) and page in self._workspace.pages:
+        if self.may_discard(page) and page in self._workspace.pages:
             self._workspace.remove(page)
 
     def _fill_recent(self, menu: QMenu) -> None:

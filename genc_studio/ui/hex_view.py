@@ -10,7 +10,6 @@ from genc_studio.document.node import Node, node_at
 from genc_studio.document.nodes import ListNode, RootNode
 from genc_studio.ui import theme
 from genc_studio.ui.session import Session
-from genc_studio.ui.widgets import give_viewport
 from genc_studio.ui.workspace import Workspace
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
@@ -27,7 +26,6 @@ _PRINTABLE = bytes(byte if 0x20 <= byte < 0x7F else ord(".") for byte in range(2
 class HexView(QAbstractScrollArea):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        give_viewport(self)
         self._workspace = workspace
         self.caret = 0
         self._first_digit = ""

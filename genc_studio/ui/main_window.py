@@ -79,7 +79,10 @@ class MainWindow(QMainWindow):
     def _add_menus(self) -> None:
         editing, transfer = EditCommands(self.workspace), TransferCommands(self.workspace)
         add = self.commands.add_menu
-        add("&File", [*self.files.menu(), None, Action("file.quit", "&Quit", self.close, "Ctrl+Q")])
+        add(
+            "&File",
+            [*self.files.menu(), None, Action("file.quit", "&Quit", self.close, "Ctrl+Q", always=True)],
+        )
         add(
             "&Edit",
             [
@@ -177,7 +180,7 @@ class MainWindow(QMainWindow):
                 QTimer.singleShot(0, self, partial(self.files.open, Path(url.toLocalFile())))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.workspace.commit_edits() and all(map(self.files.may_discard, self.workspace.pages)):
+        if all(map(self.files.may_discard, self.workspace.pages)):
             self.runs.shut_down()
         else:
             event.ignore()

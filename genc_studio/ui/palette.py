@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QMainWindow,
     QTreeWidget,
     QTreeWidgetItem,
+    QWidget,
 )
 
 from genc_studio.document.node import Node
@@ -73,10 +74,15 @@ class Palette(QFrame):
             if self._session and (text or not self._commands):
                 found = self._matching_nodes(self._session, text)
                 self._entries += (
-                    (path_of(node), preview(node), partial(self._session.select, node)) for node in found
+                    (path_of(node), preview(node), partial(self._go_to, node)) for node in found
                 )
         except StudioError as error:
-            reason = str(error)
+            is_path = not self._commands or "." in text or "[" in text
+            reason = (
+                str(error)
+                if is_path
+                else "No field is called that, and no such command applies to the selection."
+            )
         self.complaint.say(None if self._entries else reason or "Nothing matches.")
         self.choices.clear()
         for title, note, _ in self._entries:
@@ -123,6 +129,12 @@ class Palette(QFrame):
             if completions:
                 return completions
             raise
+
+    def _go_to(self, node: Node) -> None:
+        assert self._session is not None
+        self._session.select(node)
+        if isinstance(page := self._session.parent(), QWidget):
+            page.setFocus()
 
     def _perform(self) -> None:
         if self._entries:

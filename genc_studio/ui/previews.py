@@ -98,12 +98,8 @@ def _scalar(node: ScalarNode) -> str:
         if head.isascii() and head.decode().isprintable():
             return "b" + quoted(node.head(_LENGTH + 1).decode(errors="replace"))
         return f"{words.size(length)}  {head[:_SHOWN_BYTES].hex(' ')} …"
-    if node.field.guessed and node.field.kind.startswith("fixed"):
-        as_float = Field(1, "float" if node.field.kind == "fixed32" else "double")
-        fraction = float(scalars.decode(as_float.kind, node.head(8)))
-        # Small integers read as absurdly tiny floats.
-        if 1e-20 < abs(fraction) < 1e20:
-            return f"{_plain(as_float, fraction)} or {_plain(node.field, node.value)}"
+    if fraction := scalars.as_fraction(node.field, node.head(8)):
+        return f"{_plain(fraction, scalars.decode(fraction.kind, node.head(8)))} or {_plain(node.field, node.value)}"
     return _plain(node.field, node.value)
 
 
@@ -112,4 +108,4 @@ def _plain(field: Field, value: scalars.Scalar) -> str:
         if field.kind == "bytes" and value.isascii() and value.decode().isprintable():
             return f'b"{value.decode()}"'
         return value[:_LENGTH].hex(" ")
-    return quoted(value) if isinstance(value, str) else scalars.to_text(field, value)
+    return quoted(value) if isinstance(value, str) and not field.bare else scalars.to_text(field, value)

@@ -29,7 +29,7 @@ class ProblemsPane(QWidget):
             {
                 "Problem": (6, lambda problem: Look(one_line(problem.text), "warning", "error")),
                 "Path": (3, lambda problem: Look(one_line(problem.path) or "(root)")),
-                "Offset": (1, lambda problem: Look(f"{problem.offset:#x}", None, "dim")),
+                "Offset": (1, lambda problem: Look(f"{problem.offset}", None, "dim")),
             },
         )
         self._controls = row(self.problems.summary, margin=6)

@@ -43,7 +43,7 @@ class SchemaBrowser(QDialog):
         self.chosen: MessageType | None = None
         self._schemas = schemas
         self._guess = guess
-        self._fits: dict[DeclaredType, float] = {}
+        self._fits: dict[DeclaredType, str] = {}
         self._listed: list[DeclaredType] = []
         self.setWindowTitle(title)
         self.resize(980, 560)
@@ -100,7 +100,7 @@ class SchemaBrowser(QDialog):
     def _list_sources(self) -> None:
         catalog = self._schemas.catalog
         candidates = self._guess().candidates if self._guess else []
-        self._fits = {candidate.type: candidate.fit for candidate in candidates}
+        self._fits = {each.type: f"score {each.score:.0f}, fits {each.fit:.0%}" for each in candidates}
         self.sources.setCurrentRow(-1)
         self.sources.clear()
         self.sources.addItem("All, with the built-in ones")
@@ -136,9 +136,7 @@ class SchemaBrowser(QDialog):
         ]
         self._listed = sorted(found, key=order)
         fits = self._fits
-        self._names.setStringList(
-            [f"{t.name}   (fits {fits[t]:.0%})" if t in fits else t.name for t in self._listed]
-        )
+        self._names.setStringList([f"{t.name}   ({fits[t]})" if t in fits else t.name for t in self._listed])
         self.types.setCurrentIndex(self._names.index(0))
         self._describe()
 

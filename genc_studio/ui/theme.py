@@ -67,6 +67,9 @@ def choose(scheme: str) -> None:
 
 def apply() -> None:
     scheme = settings.recall("theme", "system")
+    # Where the platform allows it, this also makes the style draw its outlines to suit.
+    wanted = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}.get(scheme, Qt.ColorScheme.Unknown)
+    QGuiApplication.styleHints().setColorScheme(wanted)
     system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     dark = scheme == "dark" or (scheme == "system" and system_is_dark)
     palette = QPalette(QColor(_ROLES[Role.Button][dark]), QColor(_ROLES[Role.Window][dark]))

@@ -8,7 +8,6 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QPalette, QShowEvent
 from PySide6.QtWidgets import (
-    QAbstractScrollArea,
     QBoxLayout,
     QLabel,
     QLayout,
@@ -75,14 +74,6 @@ class IconButton(QToolButton):
         if event.type() == QEvent.Type.PaletteChange:
             self.setIcon(icons.icon(self._icon))
         super().changeEvent(event)
-
-
-def give_viewport(area: QAbstractScrollArea) -> None:
-    """To wrap a plain widget that Qt made, PySide first sets up every widget class, which takes over 10 ms."""
-    viewport = QWidget()
-    viewport.setBackgroundRole(QPalette.ColorRole.Base)
-    viewport.setAutoFillBackground(True)
-    area.setViewport(viewport)
 
 
 def button(text: str, action: Callable[[], object]) -> QPushButton:

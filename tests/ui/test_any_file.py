@@ -105,6 +105,23 @@ def test_a_field_with_no_schema_is_retyped_and_renamed_everywhere(user, blob, tm
     assert not user.session.document.modified
 
 
+def test_a_number_that_shows_as_a_fraction_is_edited_as_one(user, blob):
+    user.drop(blob("15 00 00 00 40"))
+    user.press("Down")
+    assert user.cell("Value") == "2.0 or 1073741824"
+    user.retype("3")
+    assert user.hex == "15 00 00 40 40"
+
+
+def test_text_that_cannot_be_applied_does_not_trap_the_tab(user, opening):
+    opening(a_int32=1)
+    user.press("Ctrl+3")
+    user.type("nme: ")
+    with user.answering(Button.Discard):
+        user.press("Ctrl+W")
+    assert user.page is None
+
+
 def test_a_number_shows_its_other_readings(user, blob):
     user.drop(blob("08 80 cc b9 ff 05"))
     user.select("1")

@@ -49,7 +49,7 @@ def json_string(token: str) -> str:
 
 
 def from_text_format(field: Field, token: str) -> Scalar:
-    if field.kind in ("string", "bytes"):
+    if field.kind in ("string", "bytes") and not field.bare:
         return text_string(token)
     if token[0] in "\"'":
         raise StudioError(

@@ -166,13 +166,25 @@ class _Printer:
 
     def content_of(self, node: Node) -> Any:
         if isinstance(node, MapNode):
-            entries = (node.entry(position) for position in range(len(node)))
-            return ((e.key, self.content_of(e.value_node)) for e in entries if not e.overridden)
+            return self._entries(node)
         if isinstance(node, ListNode):
             return self._elements(node) if node.field.descriptor else iter(node)
         if not node.field.is_message:
             return node.body.read() if isinstance(node, MessageNode) else getattr(node, "value", b"")
         return node if node.spans else self._detached(node.field.message, b"")
+
+    def _entries(self, node: MapNode) -> Iterator[tuple[Any, Any]]:
+        for entry in map(node.entry, range(len(node))):
+            if not entry.overridden:
+                for part in (entry, *entry.children):
+                    self._report.check(part)
+                    if part.field.guessed:
+                        self._report.leave_out(part)
+                key = entry.key
+                yield (
+                    key.decode(errors="replace") if isinstance(key, bytes) else key,
+                    self.content_of(entry.value_node),
+                )
 
     def _elements(self, node: ListNode) -> Iterator[Any]:
         for positions, parsed in node.parsed_batches():

@@ -15,7 +15,7 @@ from genc_studio.document.nodes import EntryNode, ListNode, MessageNode, RootNod
 from genc_studio.document.scalars import Scalar
 from genc_studio.document.streams import StreamField
 from genc_studio.document.walk import Report, unfold
-from genc_studio.schema.types import Field, MessageType
+from genc_studio.schema.types import Field
 
 _LONGEST_INLINE = 2000
 
@@ -91,7 +91,7 @@ class _Printer:
 
     def fields(self, message: MessageNode, margin: str) -> Iterator[str | _Nested]:
         small = sum(span.length for span in message.spans) <= BULK_LIMIT
-        usable = small and not message.too_deep and _prints_alike(message.type)
+        usable = small and not message.too_deep and not message.type.needs_own_printer
         if (parsed := parse_exactly(message.type, message.body.read()) if usable else None) is not None:
             yield _indent(str(parsed), margin)
             return
@@ -130,7 +130,7 @@ class _Printer:
     def _elements(self, node: ListNode, margin: str) -> Iterator[str | _Nested]:
         for positions, parsed in node.parsed_batches():
             self._report.reached(node, positions.start)
-            if parsed is not None and _prints_alike(node.parent.type):
+            if parsed is not None and not node.parent.type.needs_own_printer:
                 yield _indent(str(parsed), margin)
                 continue
             for position in positions:
@@ -139,11 +139,6 @@ class _Printer:
                     yield _Nested(element, margin)
                 elif not isinstance(element, EntryNode):
                     yield _Nested(element, f"{margin}# ")
-
-
-def _prints_alike(message_type: MessageType) -> bool:
-    """Protobuf's fast printer names groups in a way that protoc before version 27 refuses."""
-    return not message_type.may_hold_groups
 
 
 def _is_readable(node: Node) -> bool:
@@ -173,10 +168,10 @@ def field_name(field: Field) -> str:
 
 
 def literal(field: Field, value: Scalar) -> str:
-    if isinstance(value, str | bytes):
+    if isinstance(value, str | bytes) and not field.bare:
         escaped = text_encoding.CEscape(value, as_utf8=isinstance(value, str))  # type: ignore[arg-type]
         return f'"{escaped}"'
     if field.guessed and field.kind.startswith("fixed"):
-        return f"{value:#0{10 if field.kind == 'fixed32' else 18}x}"
+        return f"{int(value):#0{10 if field.kind == 'fixed32' else 18}x}"
     text = scalars.to_text(field, value)
     return text.removesuffix(".0") if isinstance(value, float) else text

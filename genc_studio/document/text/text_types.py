@@ -31,13 +31,17 @@ def type_from_header(text: str, near: Path | None, catalog: Catalog) -> Declared
     if "file" in headers and near and headers["file"].endswith(".proto"):
         places = (folder / headers["file"].lstrip("/") for folder in near.absolute().parents)
         if found := next((place for place in places if place.is_file()), None):
-            catalog.give(str(found))
+            catalog.borrow(str(found))
+            # Another source may have a type of the same name.
+            name = f".{headers.get('message', '').lstrip('.')}"
+            if own := [each for each in catalog.types([str(found)]) if f".{each.name}".endswith(name)]:
+                return min(own, key=lambda each: len(each.name))
     return catalog.find_by_ending(headers["message"]) if "message" in headers else None
 
 
 def guess_by_names(messages: Sequence[Item], revision: Revision) -> Guess:
     """A type that nearly fits is taken too, so that a misspelled name is an error and not a new field."""
-    ranked = [Ranked(each, share) for share, each in _rank(messages, revision) if share >= 0.5]
+    ranked = [Ranked(each, share, 10 * share) for share, each in _rank(messages, revision) if share >= 0.5]
     given = list(revision.catalog.types(revision.catalog.given))
     clear = bool(ranked) and (len(ranked) == 1 or ranked[0].fit > ranked[1].fit)
     if clear and (ranked[0].type in given or _is_convincing(messages, ranked[0])):
@@ -94,6 +98,7 @@ def infer_type(files: Sequence[TextFile]) -> DeclaredType:
     waiting = [
         (file.message_type.add(name="Message"), [(each, item) for each in files for item in each.messages])
     ]
+    bare = []
     for declared, holders in waiting:
         values: dict[str, list[tuple[TextFile, Item]]] = defaultdict(list)
         repeated = set()
@@ -119,12 +124,14 @@ def infer_type(files: Sequence[TextFile]) -> DeclaredType:
                 waiting.append((inner, found))
             else:
                 tokens = [source.text[item.value_start : item.end] for source, item in found]
-                _infer_scalar(declared, [token for token in tokens if token != "null"])
+                if _infer_scalar(declared, [token for token in tokens if token != "null"]):
+                    bare.append((declared.name, number))
     pool = TypePool()
     pool.add(file.name, {file.name: file})
-    inferred = pool.find(f"{INFERRED}.Message")
-    assert inferred is not None
-    return inferred
+    types = {each.short_name: each for each in pool.types([file.name])}
+    for name, number in bare:
+        types[name].by_number[number].bare = True
+    return types["Message"]
 
 
 def share_inferred_type(model: Document, other: Document) -> None:
@@ -138,7 +145,8 @@ def share_inferred_type(model: Document, other: Document) -> None:
         document.restart(document.text.encode(shared, document.revision), shared)
 
 
-def _infer_scalar(declared: DescriptorProto, tokens: list[str]) -> None:
+def _infer_scalar(declared: DescriptorProto, tokens: list[str]) -> bool:
+    """Gives the last field its type. True if its values are bare words."""
     field = declared.field[-1]
     if all(token[0] in "\"'" for token in tokens):
         field.type = field.TYPE_STRING
@@ -149,12 +157,10 @@ def _infer_scalar(declared: DescriptorProto, tokens: list[str]) -> None:
         field.type = (
             field.TYPE_UINT64 if largest >> 63 else field.TYPE_INT64 if largest >> 31 else field.TYPE_INT32
         )
-    elif all(token.isidentifier() for token in tokens):
-        # Each enum has a message of its own, since the names of values share their parent's scope.
-        scope = declared.nested_type.add(name=f"Words{field.number}")
-        words = scope.enum_type.add(name="Word")
-        for number, word in enumerate(dict.fromkeys(tokens)):
-            words.value.add(name=word, number=number)
-        field.type, field.type_name = field.TYPE_ENUM, f".{INFERRED}.{declared.name}.{scope.name}.Word"
+    elif all(token.isidentifier() and token.lower() not in ("inf", "nan") for token in tokens):
+        # The other values of the enum are not known, so any word must do.
+        field.type = field.TYPE_STRING
+        return True
     else:
         field.type = field.TYPE_DOUBLE
+    return False

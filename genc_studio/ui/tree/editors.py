@@ -11,12 +11,14 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate, QStyleO
 from genc_studio.document import edits, scalars
 from genc_studio.document.node import Node, ScalarNode, UnsetNode
 from genc_studio.errors import StudioError
+from genc_studio.schema.types import Field
 from genc_studio.ui import theme
 from genc_studio.ui.previews import is_masked
 from genc_studio.ui.session import Session
 from genc_studio.ui.tree.cells import STREAMING_ROLE
 from genc_studio.ui.tree.model import Index
 from genc_studio.ui.widgets import Label
+from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
 
 _LONGEST_INLINE = 2000
@@ -27,11 +29,21 @@ def _is_hex(node: Node) -> bool:
     return node.field.kind == "bytes" or (isinstance(node, ScalarNode) and isinstance(node.value, bytes))
 
 
+def _fraction(node: Node) -> Field | None:
+    return scalars.as_fraction(node.field, node.head(8)) if isinstance(node, ScalarNode) else None
+
+
 def _initial_text(node: ScalarNode | UnsetNode) -> str:
+    if fraction := _fraction(node):
+        return scalars.to_text(fraction, scalars.decode(fraction.kind, node.body.read()))
     return node.value.hex(" ") if isinstance(node.value, bytes) else scalars.to_text(node.field, node.value)
 
 
 def _changes(node: Node, text: str) -> Sequence[Change]:
+    if fraction := _fraction(node):
+        return edits.set_body(
+            node, Buffer.of(scalars.encode(fraction.kind, scalars.from_text(fraction, text)))
+        )
     if not _is_hex(node):
         return edits.set_value(node, scalars.from_text(node.field, text))
     try:

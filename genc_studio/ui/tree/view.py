@@ -13,7 +13,6 @@ from genc_studio.ui.tree.column_widths import ColumnWidths
 from genc_studio.ui.tree.editors import CellEditors
 from genc_studio.ui.tree.items import FieldItem, Item
 from genc_studio.ui.tree.model import Index, TreeModel
-from genc_studio.ui.widgets import give_viewport
 
 _ROWS_OPENED_AT_FIRST = 200
 
@@ -21,7 +20,6 @@ _ROWS_OPENED_AT_FIRST = 200
 class DocumentTree(QTreeView):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        give_viewport(self)
         self.session = session
         self.raw = False
         self.show_unset = False

@@ -48,6 +48,7 @@ class TextView(SessionView):
         super().__init__(session)
         self._message: MessageNode | None = None
         self._form = JSON if session.document.container.format.startswith(JSON) else TEXT
+        self._printed_comments: set[str] = set()
         self.title = Label()
         self.form = QComboBox()
         self.form.addItems(list(_FORMS))
@@ -95,6 +96,7 @@ class TextView(SessionView):
         place = self.editor.textCursor().position(), self.editor.verticalScrollBar().value()
         self.editor.setPlainText(_FRAGILE.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
         self.editor.document().setModified(False)
+        self._printed_comments = _comments(text)
         self.editor.setReadOnly(bool(obstacle))
         self.note.say(obstacle, "warning")
         if keep_place:
@@ -147,8 +149,13 @@ class TextView(SessionView):
                 self._move_cursor(len(text[: error.position].encode("utf-16-le")) // 2)
             return False
         self.editor.document().setModified(False)
-        self.note.say(None)
+        commented = _comments(text) - self._printed_comments
         self.session.edit("Apply Text", changes)
+        self._print(keep_place=True)
+        if commented:
+            self.note.say(
+                "The fields were applied, but not your comments: this view holds only the message.", "warning"
+            )
         return True
 
     def _move_cursor(self, position: int) -> None:
@@ -167,6 +174,10 @@ class TextView(SessionView):
     def _go_up(self) -> None:
         if self.commit() and self._message is not None and (above := _message_around(self._message.parent)):
             self.session.select(above)
+
+
+def _comments(text: str) -> set[str]:
+    return {token[0] for token in _TOKEN.finditer(text) if token.lastgroup == "dim"}
 
 
 def _root_of(body: Buffer, like: MessageNode) -> RootNode:

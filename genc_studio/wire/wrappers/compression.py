@@ -37,8 +37,10 @@ class _Compression(Wrapper):
                         yield decompressor.decompress(data)
                     except self._error as error:
                         yield from self._salvage(before, data)
+                        place = start + min(within + self._step, len(chunk)) - len(data)
+                        reason = str(error).rpartition(": ")[2]
                         self.damage = (
-                            f"The {self.name} data is damaged near offset {start + within} ({error})."
+                            f"The {self.name} data is damaged at or after byte {place} of the file: {reason}."
                         )
                         return
                     data = decompressor.unused_data
