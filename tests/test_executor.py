@@ -19,6 +19,7 @@ from genc_studio.runtime.setup import HostFactory, Setup
 from genc_studio.schema.builtin import builtin_type
 from genc_studio.schema.catalog import Catalog
 from genc_studio.wire.varint import encode_field
+from tests import vector_plugin
 from tests.support import (
     chain,
     endless_loop,
@@ -75,18 +76,40 @@ class Client:
         return call
 
 
-def test_every_vector_gives_the_same_over_grpc(address):
-    for case in vectors("genc.jsonl"):
-        argument = None if case["argument"] is None else decode(value_bytes(case["argument"]))
-        computation = decode(value_bytes(case["computation"]))
-        outcome = run_remotely(
-            RemoteExecutor(address), computation, argument, Host(), call=argument is not None
+def answer_to(client, case):
+    """The value, or the code of the first method that failed."""
+    result = client.CreateValue(value=value_message(case["computation"]))
+    if case["argument"] is not None and not isinstance(result, str):
+        argument = client.CreateValue(value=value_message(case["argument"]))
+        result = (
+            argument
+            if isinstance(argument, str)
+            else client.CreateCall(function_ref=result, argument_ref=argument)
         )
-        if "error" in case["expect"]:
-            assert outcome.error.code == case["expect"]["error"], case["name"]
-        else:
-            expected = value_message(case["expect"]["value"])
-            assert type(expected).FromString(outcome.result) == expected, case["name"]
+    return result if isinstance(result, str) else client.Materialize(value_ref=result)
+
+
+def test_every_vector_through_the_command_with_a_plugin():
+    command = [
+        sys.executable,
+        "-m",
+        "genc_studio",
+        "serve",
+        "--listen",
+        "127.0.0.1:0",
+        "--plugin",
+        vector_plugin.__file__,
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().split()[-1]
+            for case in vectors("genc.jsonl"):
+                expected = case["expect"].get("error") or value_message(case["expect"]["value"])
+                # A connection of its own gives each vector an empty cache.
+                with grpc.insecure_channel(address, [("grpc.use_local_subchannel_pool", 1)]) as channel:
+                    assert answer_to(Client(channel), case) == expected, case["name"]
+        finally:
+            server.terminate()
 
 
 def test_the_six_methods():

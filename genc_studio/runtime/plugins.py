@@ -113,7 +113,11 @@ def _guarded(work: Callable[[], Value]) -> Value:
 
 
 def as_function(user_function: Callable[[Any], Any]) -> Function:
-    return lambda value: _guarded(lambda: from_python(user_function(to_python(value))))
+    def call(value: Value) -> Value:
+        plain = to_python(value)
+        return from_python(user_function(plain), given=[(plain, value)])
+
+    return lambda value: _guarded(lambda: call(value))
 
 
 def as_model(user_function: Callable[..., Any], lane: Lane) -> Model:
@@ -129,10 +133,11 @@ def as_model(user_function: Callable[..., Any], lane: Lane) -> Model:
         takes_config = False
 
     def answer(request: ModelRequest) -> Value:
-        config = [request.config and to_python(request.config)] if takes_config else []
-        result = user_function(to_python(request.prompt), *config)
+        given = [(to_python(each), each) for each in (request.prompt, request.config) if each]
+        config = [given[1][0] if request.config else None] if takes_config else []
+        result = user_function(given[0][0], *config)
         if not isinstance(result, Iterator):
-            return from_python(result)
+            return from_python(result, given=given)
         pieces = []
         for piece in result:
             pieces.append(text_value(piece).text)

@@ -130,11 +130,15 @@ def from_json(text: str) -> Value:
     return from_python(plain, nulls=False)
 
 
-def from_python(plain: Any, *, nulls: bool = True) -> Value:
+def from_python(plain: Any, *, nulls: bool = True, given: Sequence[tuple[Any, Value]] = ()) -> Value:
+    """`given` pairs Python objects with their Values. A struct that comes back unchanged keeps all its labels."""
+    structs = {id(content): source for content, source in given if source.kind == STRUCT}
     root = Value()
     waiting = [(root, plain)]
     while waiting:
         value, content = waiting.pop()
+        if (source := structs.get(id(content))) and to_python(source) == content:
+            content = source
         if isinstance(content, Value):
             label = value.label or content.label
             for name in Value.__slots__:

@@ -67,7 +67,7 @@ def choose(scheme: str) -> None:
 
 def apply() -> None:
     scheme = settings.recall("theme", "system")
-    # Where the platform allows it, this also makes the style draw its outlines to suit.
+    # Where the platform allows it, title bars and native dialogs follow.
     wanted = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}.get(scheme, Qt.ColorScheme.Unknown)
     QGuiApplication.styleHints().setColorScheme(wanted)
     system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -78,6 +78,10 @@ def apply() -> None:
     for role in (Role.WindowText, Role.Text, Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#6b7078" if dark else "#a2a7ae"))
     QApplication.setPalette(palette)
+    if dark:
+        # Fusion's outline is darker than the window, which leaves an empty box unseen.
+        palette.setColor(Role.Base, QColor("#565b63"))
+    QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]
 
 
 def is_dark() -> bool:

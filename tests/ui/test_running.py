@@ -5,11 +5,13 @@ import pytest
 from PySide6.QtCore import QBuffer, Qt
 from PySide6.QtGui import QColor, QImage
 
-from genc_studio.inference.weights import SCORER
+from genc_studio import settings
+from genc_studio.inference.weights import CHAT, SCORER
+from genc_studio.runtime.bindings import Binding, store_binding
 from genc_studio.ui import theme
 from genc_studio.ui.welcome import Card
 from tests.hub import hub
-from tests.support import chain, endless_loop, function, intrinsic, struct, value_bytes
+from tests.support import chain, configured, endless_loop, function, intrinsic, struct, value_bytes
 
 TEST_MODEL = intrinsic("model_inference", "test_model")
 GONE = intrinsic("model_inference", "/gone")
@@ -170,3 +172,67 @@ def test_weights_from_a_folder_score_the_run_again(models, user, computing, monk
     user.wait_until(lambda: user.cell("Safety") == "ok 0.00")
     assert user.banner("weights") is None
     shutil.rmtree(SCORER.folder)
+
+
+LOCAL = intrinsic("model_inference", "/studio/local")
+TOOLS = b"""
+import math, genc_studio
+
+@genc_studio.function("/multiply")
+def multiply(question):
+    return str(math.prod(map(int, question.split("*"))))
+
+@genc_studio.function("/without_empty_lines")
+def without_empty_lines(transcript):
+    return "".join(line for line in transcript.splitlines(keepends=True) if line.strip())
+"""
+REACT_PROMPT = """Question: What is 3*4?
+Thought: I must calculate 3*4.
+Action: Math[3*4]
+Observation: 12
+Thought: The answer is 12.
+Action: Finish[12]
+
+Question: What is 15*6?
+Thought: I must calculate 15*6.
+Action: Math[15*6]
+Observation: 90
+Thought: The answer is 90.
+Action: Finish[90]
+
+{transcript}"""
+
+
+def test_a_react_loop_with_a_real_model_and_a_tool(models, user, computing, blob):
+    def stock(uri):
+        return intrinsic("custom_function", uri)
+
+    model = configured("/device/llamacpp", model_path=str(CHAT.folder / CHAT.gguf), max_tokens="200")
+    write, read = stock("/local_cache/write"), stock("/local_cache/read")
+    think = (read, stock("/without_empty_lines"), intrinsic("prompt_template", REACT_PROMPT), model)
+    decide = (stock("/react/parse_thought_action"), write, intrinsic("regex_partial_match", "Finish"))
+    act = (
+        stock("/react/extract_math_question"),
+        stock("/multiply"),
+        stock("/react/format_observation"),
+        write,
+    )
+    loop = intrinsic("repeated_conditional_chain", struct({"int32": 4}, *think, *decide, *act))
+    settings.remember("plugins", [str(blob(TOOLS, "tools.py"))])
+    computing(chain(write, loop), "Question: What is 37*41?")
+    user.session.run_input.allowed += (str(CHAT.folder),)
+    user.run()
+    assert "Finish[1517]" in user.cell("Result")
+
+
+def test_a_cascade_whose_first_model_is_down(models, user, computing, serving):
+    store_binding("/cloud", Binding(serving(lambda _: (503, {"Retry-After": 0}, "down")).url))
+    computing(
+        intrinsic("fallback", struct(intrinsic("model_inference", "/cloud"), LOCAL)),
+        "What is the capital of France?",
+    )
+    user.run()
+    whole, first, second = user.rows("Result")
+    assert first.startswith("caught: UNAVAILABLE")
+    assert "Paris" in second
+    assert whole == second

@@ -104,6 +104,8 @@ class BindingForm(Form):
         self.rows.setRowVisible(self.model, name == _SERVER)
         for widget in (self.key, self._timeout):
             self.rows.setRowVisible(widget, name in (_SERVER, _GEMINI))
+        self.rows.activate()
+        self.resize(self.width(), self.sizeHint().height())
 
     def _choose_file(self) -> None:
         if path := dialogs.file_to_open(self, "GGUF File", None):
