@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # Without a display, windows open on a virtual one if Xvfb is installed.
 SCREEN := $(if $(DISPLAY),,$(if $(shell command -v xvfb-run),xvfb-run -a -s "-screen 0 1600x1000x24"))
 
-.PHONY: run test lint bench app resources screenshots
+.PHONY: run test lint bench soak app resources screenshots
 
 run: .venv/.run
 	$(BIN)/genc-studio $(FILE)
@@ -20,6 +20,9 @@ lint: .venv/.test
 
 bench: .venv/.test
 	$(SCREEN) $(BIN)/python -m benchmarks $(ONLY)
+
+soak: .venv/.test
+	$(BIN)/python -m benchmarks.many_clients
 
 app: .venv/.freeze
 	$(BIN)/pyinstaller --noconfirm --log-level WARN build.spec

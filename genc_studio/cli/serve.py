@@ -1,4 +1,5 @@
 import argparse
+import gc
 import os
 import signal
 from pathlib import Path
@@ -70,6 +71,9 @@ def execute(arguments: argparse.Namespace) -> int:
         ]
     )
     server, address = start_server(options, HostFactory(setup), print_log)
+    # Unlike a command that soon exits, a server must keep collecting its garbage.
+    gc.freeze()
+    gc.set_threshold(700)
     print(f"Serving genc.v0.Executor on {address}", flush=True)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: server.stop(grace=1))

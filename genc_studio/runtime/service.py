@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import itertools
 import threading
 from collections import OrderedDict
@@ -24,6 +25,7 @@ from genc_studio.wire.varint import encode_field
 
 MAX_VALUES, MAX_STORED_BYTES = 100_000, 256_000_000
 _REMEMBERED_CONNECTIONS = 256
+_SWEEP_BYTES = 32_000_000
 _ID = 0x0A
 
 
@@ -31,7 +33,7 @@ class ValueTable:
     def __init__(self, most_values: int, most_bytes: int) -> None:
         self._most_values, self._most_bytes = most_values, most_bytes
         self._entries: dict[int, tuple[Operand, int]] = {}
-        self._bytes = 0
+        self._bytes = self._removed_bytes = 0
         self._ids = itertools.count()
         self._lock = threading.Lock()
 
@@ -63,6 +65,12 @@ class ValueTable:
         with self._lock:
             entry = self._entries.pop(-1 if (number := _number(value_id)) is None else number, None)
             self._bytes -= entry[1] if entry else 0
+            self._removed_bytes += entry[1] if entry else 0
+            if sweep := self._removed_bytes > _SWEEP_BYTES:
+                self._removed_bytes = 0
+        if sweep:
+            # Finished evaluators hold values in cycles, and Python collects by count, not by size.
+            gc.collect()
         return entry is not None
 
 
