@@ -5,6 +5,7 @@ Stopping a run is killing this process, so nothing here needs to be interruptibl
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import struct
@@ -128,6 +129,8 @@ def _do(job: Job, send: Send) -> None:
         send(Done(explain(error)))
     else:
         send(Done())
+    # A finished run holds its values in cycles, and this process lives on for the next.
+    gc.collect()
 
 
 def _run(job: RunJob, send: Send) -> None:
