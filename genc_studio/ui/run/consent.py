@@ -13,7 +13,7 @@ from genc_studio.ui.previews import one_line
 MOST_LISTED = 15
 
 
-def ask_consent(parent: QWidget, consent: Consent) -> bool | None:
+def ask_consent(parent: QWidget, consent: Consent, *, remote: bool) -> bool | None:
     """None if the run is called off."""
 
     def line(wanted: str) -> str:
@@ -30,7 +30,7 @@ def ask_consent(parent: QWidget, consent: Consent) -> bool | None:
     box.setTextFormat(Qt.TextFormat.PlainText)
     allow = box.addButton("&Allow and Run", QMessageBox.ButtonRole.AcceptRole)
     deny = box.addButton("&Refuse and Run", QMessageBox.ButtonRole.NoRole)
-    if consent.sent_keys:
+    if remote:
         # Nothing can run on an executor that may not be sent the computation.
         box.removeButton(deny)
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)

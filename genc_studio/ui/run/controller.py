@@ -105,7 +105,7 @@ class RunController(QObject):
     def _ask(self, page: Page, consent: Consent) -> None:
         self._workspace.setCurrentWidget(page)
         asked = consent.wanted[:MOST_LISTED]
-        if (allowed := ask_consent(page, consent)) is not None:
+        if (allowed := ask_consent(page, consent, remote=bool(page.session.run_input.remote))) is not None:
             page.session.run_input.allowed += asked if allowed else ()
             self.start(page, self._refused.union(() if allowed else consent.wanted))
 
