@@ -1,17 +1,27 @@
 """Files as people really bring them."""
 
 import base64
+import binascii
+import contextlib
 import gzip
 import json
+import random
 import struct
 import zlib
+from functools import partial
+from itertools import islice
 
 import google_crc32c
 import pytest
 import zstandard
 
+from genc_studio.document import edits
+from genc_studio.document.node import ScalarNode
 from genc_studio.document.opening import open_bytes
+from genc_studio.document.paths import parse_path, path_of, resolve
 from genc_studio.document.problems import problems
+from genc_studio.document.visit import visit
+from genc_studio.errors import StudioError
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.varint import encode_varint
 from tests.support import DATA, M, corpus
@@ -251,3 +261,67 @@ def test_every_real_file_is_recognised_and_saved_unchanged(catalog):
         assert (None if records is None else len(records)) == entry.get("records"), entry["file"]
         assert not any(problems(document)), entry["file"]
         assert b"".join(document.file_chunks()) == data
+
+
+def test_every_real_binary_file_comes_back_after_an_edit_and_its_reverse(catalog):
+    def saved_and_opened(document):
+        return open_bytes(Buffer.of(b"".join(document.file_chunks())), catalog).document
+
+    def uncompressed(data):
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+
+    for entry in json.loads(corpus("manifest.json").read_bytes()):
+        data = corpus(entry["file"]).read_bytes()
+        document = open_bytes(Buffer.of(data), catalog).document
+        if document.text:
+            continue
+        leaves = (
+            node
+            for node in visit(document.root)
+            if isinstance(node, ScalarNode) and node.value and not node.field.enum
+        )
+        leaf = list(islice(leaves, 200))[-1]
+        path, value = parse_path(path_of(leaf)), leaf.value
+        other = value * 2 + value[:1] * 200 if isinstance(value, str | bytes) else type(value)(not value)
+        document.edit(edits.set_value(leaf, other))
+        assert document.buffer.read() != document.saved_root.revision.buffer.read(), entry["file"]
+        reopened = saved_and_opened(document)
+        reopened.edit(edits.set_value(next(resolve(reopened.root, path)), value))
+        assert uncompressed(b"".join(reopened.file_chunks())) == uncompressed(data), entry["file"]
+
+
+def test_damaged_wrappers_open_or_are_refused_and_lose_nothing(catalog):
+    chance = random.Random(1)
+    message = bytes.fromhex("0805 1203616263 1a04 08011000 23 0801 24 2d00008040 310000000000001040")
+    framings = (
+        same,
+        *(lambda body, pack=pack: pack(body, SIX, body) for pack in (delimited, grpc, tfrecord)),
+    )
+    outer = (
+        same,
+        partial(gzip.compress, mtime=0),
+        zlib.compress,
+        zstandard.compress,
+        base64.b64encode,
+        binascii.hexlify,
+    )
+
+    def perhaps_damaged(data):
+        start = chance.randrange(len(data) + 1)
+        filling = chance.choice([b"", b"\xff" * 9, chance.randbytes(chance.randrange(1, 4))])
+        return chance.choice(
+            [data, data, data[:start], data[:start] + filling + data[start + chance.randrange(4) :]]
+        )
+
+    opened = 0
+    for _ in range(1500):
+        data = perhaps_damaged(message)
+        for wrap in (chance.choice(framings), *chance.choices(outer, k=chance.randrange(3))):
+            data = perhaps_damaged(wrap(data))
+        with contextlib.suppress(StudioError):
+            document = open_bytes(Buffer.of(data), catalog).document
+            list(visit(document.root))
+            list(problems(document))
+            assert b"".join(document.file_chunks()) == data
+            opened += 1
+    assert opened > 750
