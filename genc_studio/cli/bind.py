@@ -6,6 +6,7 @@ from genc_studio.cli.hosting import positive
 from genc_studio.cli.output import write
 from genc_studio.errors import StudioError
 from genc_studio.inference.keys import store_key
+from genc_studio.inference.reply import TIMEOUT
 from genc_studio.runtime.bindings import TARGET_FORMS, Binding, store_binding, stored_bindings
 
 EXAMPLES = """examples:
@@ -21,9 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--key", action="store_true", help="ask for the server's key, and keep it in the system keyring"
     )
     parser.add_argument("--parallel", type=positive, metavar="N", help="calls at once")
-    parser.add_argument(
-        "--timeout", type=float, default=Binding("").timeout, metavar="SECONDS", help="for each request"
-    )
+    parser.add_argument("--timeout", type=float, default=TIMEOUT, metavar="SECONDS", help="for each request")
     parser.add_argument("--max-tokens", type=positive, metavar="N", help="the longest reply")
     parser.add_argument(
         "--temperature", type=float, metavar="T", help="by default the server's own, or 0 locally"

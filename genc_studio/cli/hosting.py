@@ -6,8 +6,9 @@ import argparse
 
 from genc_studio.cli.output import tell
 from genc_studio.errors import StudioError
+from genc_studio.inference.reply import TIMEOUT
 from genc_studio.runtime.bindings import TARGET_FORMS, Binding, backend_for
-from genc_studio.runtime.host import MAX_CALLS, MAX_DEPTH, TIMEOUT
+from genc_studio.runtime.host import MAX_CALLS, MAX_DEPTH
 from genc_studio.runtime.printing import value_text
 from genc_studio.runtime.setup import Setup
 

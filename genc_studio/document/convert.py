@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from genc_studio import words
 from genc_studio.document import table
-from genc_studio.document.document import INFERRED, Document
+from genc_studio.document.document import Document
 from genc_studio.document.node import Node
 from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.document.paths import path_of
@@ -85,9 +85,7 @@ def _as_text(part: Node, positions: Sequence[int] | None, form: str, report: Rep
     has_schema = part.field.message.descriptor is not None
     if form == TEXT:
         # A JSON file with no schema may have keys that are not names.
-        within = (
-            part.field.message.fields_within if part.field.message.name.startswith(f"{INFERRED}.") else ()
-        )
+        within = part.field.message.fields_within if part.field.message.inferred else ()
         if keys := [
             field.descriptor.json_name for field in within if field.descriptor.json_name != field.name
         ]:

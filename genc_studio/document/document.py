@@ -26,10 +26,6 @@ if TYPE_CHECKING:
     from genc_studio.document.text.text_file import TextFile
 
 
-# The package of a type that was made up for a text file with no schema.
-INFERRED = "inferred"
-
-
 class ChangedOnDiskError(StudioError):
     """Saving would overwrite what another program wrote."""
 
@@ -74,9 +70,7 @@ class Document:
     @property
     def type_name(self) -> str | None:
         """None unless a schema gives the type."""
-        return (
-            self.type.name if self.type.descriptor and not self.type.name.startswith(f"{INFERRED}.") else None
-        )
+        return self.type.name if self.type.descriptor and not self.type.inferred else None
 
     @property
     def modified(self) -> bool:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from genc_studio import words
 from genc_studio.document import scalars
-from genc_studio.document.document import INFERRED
 from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode, lineage
 from genc_studio.document.nodes import ANY, EntryNode, ListNode, MapNode, MessageNode, RootNode
 from genc_studio.document.scalars import Scalar
@@ -204,7 +203,7 @@ def field_named(near: Node, holder: MessageType, name: str) -> Field:
             return field
     if not holder.descriptor:
         raise StudioError(f"No schema names the field {name}. Use its number, or choose a schema and type.")
-    if holder.name.startswith(f"{INFERRED}."):
+    if holder.inferred:
         raise StudioError(f"There is no field {name} here, and only a schema can add one to a text file.")
     raise StudioError(
         f"{holder.name} has no field {name}. It has {words.listing([f.name for f in fields], 20)}."

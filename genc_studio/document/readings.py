@@ -45,6 +45,16 @@ def can_be_reread(node: Node) -> bool:
     return not node.field.declared or (node.field.kind == "bytes" and node.field.descriptor is not None)
 
 
+def given_name(field: Field) -> str:
+    """Empty while an undeclared field goes by its number."""
+    return "" if field.name.isdecimal() else field.name
+
+
+def kind_of(field: Field) -> str:
+    """As `kinds_for` lists it."""
+    return "packed " * field.packed + field.kind
+
+
 def kinds_for(node: Node) -> list[str]:
     """As `parse_reading` takes them."""
     wire_type = _occurrence(node).tag & 7
@@ -149,7 +159,7 @@ def to_proto(root: RootNode) -> str:
                 if all(each.field.kind == field.kind for each in filled) or field.wire_type != LEN
                 else "bytes"
             )
-            name = f"field_{number}" if field.name.isdecimal() else field.name
+            name = given_name(field) or f"field_{number}"
             if kind in ("message", "group") and field.message.descriptor:
                 imports.add(field.message.descriptor.file.name)
                 kind = f".{field.message.name}"

@@ -13,6 +13,7 @@ from genc_studio.document.nodes import ANY, EntryNode, MessageNode, RootNode
 from genc_studio.document.paths import parse_path, path_of, resolve
 from genc_studio.document.visit import Screen, visit
 from genc_studio.errors import StudioError
+from genc_studio.patterns import compile_re2
 from genc_studio.schema.types import WIRE_TYPES, Field, MessageType
 from genc_studio.wire.changes import Change
 from genc_studio.wire.varint import VARINT
@@ -34,17 +35,7 @@ class Query(NamedTuple):
         text = self.text.encode(errors="surrogateescape") if binary else self.text
         if self.mode != REGEX:
             return re.compile(re.escape(text), re.IGNORECASE if self.ignore_case else 0)
-        # RE2 takes linear time, so no pattern can hang the window.
-        import re2
-
-        options = re2.Options()
-        options.log_errors, options.case_sensitive = False, not self.ignore_case
-        try:
-            return re2.compile(text, options)
-        except re2.error as error:
-            raise StudioError(
-                f"The pattern is not valid RE2: {error.args[0].decode(errors='replace')}."
-            ) from None
+        return compile_re2(text, ignore_case=self.ignore_case)
 
 
 def find(root: Node, query: Query) -> Iterator[Node | None]:

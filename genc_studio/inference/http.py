@@ -17,6 +17,7 @@ import httpx2 as httpx
 from genc_studio import words
 from genc_studio.errors import StudioError
 from genc_studio.inference.interruption import interruptible
+from genc_studio.inference.reply import TIMEOUT
 
 LARGEST_RESPONSE = 64_000_000
 # As in OpenAI's own client: these may pass, and a wait of over a minute is not worth it.
@@ -78,7 +79,7 @@ class Request(NamedTuple):
     # None for a GET.
     body: bytes | None = None
     headers: Mapping[str, str] = {}
-    timeout: float = 120
+    timeout: float = TIMEOUT
     retries: int = 0
 
     def read(self, stopped: Callable[[], bool]) -> bytes:

@@ -12,11 +12,10 @@ from typing import Any
 
 from genc_studio.errors import StudioError
 from genc_studio.inference.openai_chat import ChatStream, chat_request
-from genc_studio.inference.reply import OnText, Options, Reply
+from genc_studio.inference.reply import LOCAL_CALLS, OnText, Options, Reply
 
 CONTEXT_TOKENS = 8192
 REPLY_TOKENS = 256
-PARALLEL_CALLS = 4
 
 _loading = threading.Lock()
 
@@ -37,8 +36,8 @@ class LocalModel:
         params = xllamacpp.CommonParams()
         params.model.path = str(path)
         # Each call has the whole context to itself, so that long prompts do not fail only when they overlap.
-        params.n_parallel = PARALLEL_CALLS
-        params.n_ctx = context * PARALLEL_CALLS
+        params.n_parallel = LOCAL_CALLS
+        params.n_ctx = context * LOCAL_CALLS
         params.kv_unified = False
         params.cache_ram_mib = 0
         params.warmup = False

@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+TIMEOUT, RETRIES = 120, 2
+# Calls that one local model answers at once.
+LOCAL_CALLS = 4
+
 # Takes each piece of the answer as it comes, which may be empty, and returns True to stop it.
 OnText = Callable[[str], bool]
 
@@ -23,5 +27,5 @@ class Options(NamedTuple):
     max_tokens: int | None = None
     temperature: float | None = None
     # Seconds for the whole answer.
-    timeout: float = 120
-    retries: int = 2
+    timeout: float = TIMEOUT
+    retries: int = RETRIES

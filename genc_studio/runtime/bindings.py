@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from genc_studio import settings
 from genc_studio.errors import StudioError
-from genc_studio.inference.reply import OnText, Options, Reply
+from genc_studio.inference.reply import LOCAL_CALLS, TIMEOUT, OnText, Options, Reply
 from genc_studio.inference.weights import CHAT, Weights
 from genc_studio.runtime.secrets import keys_in_url
 
@@ -17,7 +17,7 @@ LOCAL_URI = "/studio/local"
 TARGET_FORMS = (
     "local, a .gguf file, hf://OWNER/NAME[/FILE.gguf], http(s)://URL[#MODEL], gemini:MODEL or canned:REPLY"
 )
-_SERVER_CALLS, _LOCAL_CALLS = 8, 4
+_SERVER_CALLS = 8
 
 # Takes the prompt, where to stream the answer, and where to report a key that it uses.
 Ask = Callable[[str, OnText, Callable[[str], None]], Reply]
@@ -31,7 +31,7 @@ class Binding(NamedTuple):
     target: str
     # How many calls may be under way at once. None is the backend's own default.
     parallel: int | None = None
-    timeout: float = Options().timeout
+    timeout: float = TIMEOUT
     max_tokens: int | None = None
     temperature: float | None = None
 
@@ -111,7 +111,7 @@ def _local(binding: Binding) -> Backend:
             raise NotDownloadedError(f"{weights.repository} has not been downloaded.")
         return load_model(path).chat(prompt, binding.options, on_text)
 
-    return Backend(ask, str(path), _LOCAL_CALLS)
+    return Backend(ask, str(path), LOCAL_CALLS)
 
 
 def _canned(binding: Binding) -> Backend:

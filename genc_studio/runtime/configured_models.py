@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from genc_studio.inference.reply import RETRIES
 from genc_studio.runtime.failure import Code, Failure, invalid
 from genc_studio.runtime.host import Model, ModelRequest
 from genc_studio.runtime.intrinsics.web import fetch
@@ -16,7 +17,6 @@ from genc_studio.runtime.permissions import address_of
 from genc_studio.runtime.stock_functions import top_candidate_text
 from genc_studio.runtime.value import INT, STR, Value, text_value
 
-_RETRIES = 2
 _DEVICE_CONTEXT = 1024
 
 
@@ -46,7 +46,8 @@ def _with_prompt(template: str, place: Callable[[Any], Any], name: str, prompt: 
 
 def _report_usage(request: ModelRequest, answer: bytes, holder: str, *names: str) -> None:
     try:
-        request.count(*(int(json.loads(answer)[holder][name]) for name in names))
+        counts = json.loads(answer)[holder]
+        request.count(*(int(counts[name]) for name in names))
     except (ValueError, LookupError, TypeError):
         return
 
@@ -60,7 +61,7 @@ def _gemini(request: ModelRequest) -> Value:
         headers["Authorization"] = f"Bearer {given['access_token']}"
     elif given.get("api_key"):
         url += f"{'&' if '?' in url else '?'}key={quote(given['api_key'], safe='')}"
-    answer = fetch(request.host, url, body, headers, _RETRIES)
+    answer = fetch(request.host, url, body, headers, RETRIES)
     _report_usage(request, answer, "usageMetadata", "promptTokenCount", "candidatesTokenCount")
     return text_value(top_candidate_text(answer))
 
@@ -71,7 +72,7 @@ def _chatgpt(request: ModelRequest) -> Value:
         _required(given, label) for label in ("endpoint", "api_key", "json_request_template")
     )
     body = _with_prompt(template, lambda body: body["messages"][-1], "content", request.prompt.text)
-    answer = fetch(request.host, url, body, {"Authorization": f"Bearer {key}"}, _RETRIES)
+    answer = fetch(request.host, url, body, {"Authorization": f"Bearer {key}"}, RETRIES)
     if not answer:
         raise Failure(Code.INTERNAL, "The server sent no reply.")
     _report_usage(request, answer, "usage", "prompt_tokens", "completion_tokens")

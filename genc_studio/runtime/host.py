@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from genc_studio.inference.reply import TIMEOUT
 from genc_studio.runtime.pending import Lane
 from genc_studio.runtime.permissions import Permissions
 from genc_studio.runtime.stock_functions import PURE_FUNCTIONS, Function, local_cache
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from genc_studio.runtime.plugins import Plugins
     from genc_studio.runtime.remote import RemoteExecutor
 
-MAX_CALLS, MAX_DEPTH, TIMEOUT = 50_000_000, 200_000, 120
+MAX_CALLS, MAX_DEPTH = 50_000_000, 200_000
 
 
 class ModelRequest:

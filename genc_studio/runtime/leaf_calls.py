@@ -31,8 +31,6 @@ class LeafCalls:
             raise self._trace.rejected(node, control_as_data(flat))
         operation = self._prepared.get((node.name, node.argument))
         if operation is None:
-            # On a server, the node may have come with an earlier request.
-            self._trace.secrets.add_from([node])
             operation = self._prepared[node.name, node.argument] = prepare_leaf(node, self._host)
         if type(flat) is Value and operation.lane is None and not operation.has_effect:
             return self._perform(operation, self._trace.started(node, flat))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from genc_studio import settings
 from genc_studio.errors import StudioError, explain
+from genc_studio.inference.reply import TIMEOUT
 from genc_studio.inference.weights import SCORER, Weights
 from genc_studio.runtime.bindings import (
     LOCAL_URI,
@@ -20,7 +21,7 @@ from genc_studio.runtime.bindings import (
     stored_bindings,
 )
 from genc_studio.runtime.failure import Code, Failure, invalid
-from genc_studio.runtime.host import MAX_CALLS, MAX_DEPTH, TIMEOUT, Host, Model, ModelRequest
+from genc_studio.runtime.host import MAX_CALLS, MAX_DEPTH, Host, Model, ModelRequest
 from genc_studio.runtime.intrinsics import LEAVES, check_intrinsic
 from genc_studio.runtime.intrinsics.models import uri_and_config
 from genc_studio.runtime.pending import Lane

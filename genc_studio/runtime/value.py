@@ -14,7 +14,7 @@ from genc_studio.errors import StudioError
 NOTHING = ""
 STR, BOOLEAN, INT, FLOAT, MEDIA, STRUCT = "str", "boolean", "int_32", "float_32", "media", "struct"
 CALL, LAMBDA, REFERENCE, SELECTION, BLOCK = "call", "lambda", "reference", "selection", "block"
-INTRINSIC, TENSOR, CUSTOM = "intrinsic", "tensor", "custom_value"
+INTRINSIC = "intrinsic"
 # A template that repeats its input, in a loop, would otherwise fill the memory in a second.
 LONGEST_TEXT = 256_000_000
 

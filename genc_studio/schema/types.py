@@ -35,6 +35,9 @@ WIRE_TYPES = {
 }
 _KINDS = ["", *WIRE_TYPES]
 
+# The package of a type that was made up for a text file with no schema.
+INFERRED = "inferred"
+
 
 class Field:
     """A field that no schema declares. Its kind is a guess, or the user's choice."""
@@ -169,6 +172,10 @@ class MessageType:
 
     def extends_to(self, number: int) -> bool:
         return False
+
+    @property
+    def inferred(self) -> bool:
+        return self.name.startswith(f"{INFERRED}.")
 
     @cached_property
     def fields_within(self) -> list[Field]:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
 from genc_studio.document.node import Node
 from genc_studio.document.nodes import MessageNode
-from genc_studio.document.readings import kinds_for, parse_reading, reading_key
+from genc_studio.document.readings import given_name, kind_of, kinds_for, parse_reading, reading_key
 from genc_studio.document.revision import Reading
 from genc_studio.errors import StudioError
 from genc_studio.schema.types import WIRE_TYPES, Field
@@ -36,13 +36,9 @@ def ask_for_new_field(parent: QWidget, message: MessageNode) -> Field | None:
 def ask_for_reading(parent: QWidget, session: Session, node: Node) -> None:
     """Names and types the field in every message at this place."""
     field = node.field
-    name = QLineEdit("" if field.name.isdecimal() else field.name, placeholderText=f"field {field.number}")
+    name = QLineEdit(given_name(field), placeholderText=f"field {field.number}")
     kind = QComboBox()
-    current = (
-        field.message.name
-        if field.is_message and field.message.descriptor
-        else "packed " * field.packed + field.kind
-    )
+    current = field.message.name if field.is_message and field.message.descriptor else kind_of(field)
     kind.addItems(list(dict.fromkeys([*kinds_for(node), current])))
     kind.setCurrentText(current)
 

@@ -11,7 +11,6 @@ from itertools import islice
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
-    QApplication,
     QFrame,
     QHeaderView,
     QLineEdit,
@@ -27,11 +26,11 @@ from genc_studio.document.paths import parse_path, path_of, resolve
 from genc_studio.errors import StudioError
 from genc_studio.ui import theme
 from genc_studio.ui.actions import Actions
+from genc_studio.ui.list_keys import ListKeys
 from genc_studio.ui.previews import one_line, preview
 from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import Label, column
 
-_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 _Entry = tuple[str, str, Callable[[], object]]
 
 
@@ -54,6 +53,7 @@ class Palette(QFrame):
         self.text.textChanged.connect(self._list)
         self.text.returnPressed.connect(self._perform)
         self.choices = QTreeWidget(columnCount=2)
+        ListKeys(self.text, self.choices)
         self.choices.setHeaderHidden(True)
         self.choices.setRootIsDecorated(False)
         self.choices.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
@@ -143,10 +143,8 @@ class Palette(QFrame):
             action()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
-            if event.key() in _LIST_KEYS:
-                return QApplication.sendEvent(self.choices, event)
-            if event.key() == Qt.Key.Key_Tab and self._entries:
-                self.text.setText(self._entries[self.choices.currentIndex().row()][0])
-                return True
+        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key()
+        if pressed == Qt.Key.Key_Tab and self._entries:
+            self.text.setText(self._entries[self.choices.currentIndex().row()][0])
+            return True
         return super().eventFilter(watched, event)

@@ -5,10 +5,8 @@ from __future__ import annotations
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtWidgets import (
-    QApplication,
     QDialog,
     QLineEdit,
     QListView,
@@ -23,10 +21,9 @@ from genc_studio.schema.builtin import GENC_VALUE
 from genc_studio.schema.guess import Guess
 from genc_studio.schema.types import DeclaredType, MessageType
 from genc_studio.ui import icons, theme
+from genc_studio.ui.list_keys import ListKeys
 from genc_studio.ui.schema_commands import SchemaCommands, source_name
 from genc_studio.ui.widgets import Label, button, column, holding, row, tooltip
-
-_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class SchemaBrowser(QDialog):
@@ -53,9 +50,9 @@ class SchemaBrowser(QDialog):
         self.sources.currentRowChanged.connect(self._list_types)
         self.search = QLineEdit(placeholderText="Search types and fields", clearButtonEnabled=True)
         self.search.textChanged.connect(self._list_types)
-        self.search.installEventFilter(self)
         self._names = QStringListModel(self)
         self.types = QListView(uniformItemSizes=True)
+        ListKeys(self.search, self.types)
         self.types.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.types.setAccessibleName("Types")
         self.types.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -162,15 +159,6 @@ class SchemaBrowser(QDialog):
         if location := self._location:
             self.sources.setCurrentRow(0)
             self._schemas.remove_source(location)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if (
-            isinstance(event, QKeyEvent)
-            and event.type() == QEvent.Type.KeyPress
-            and event.key() in _LIST_KEYS
-        ):
-            return QApplication.sendEvent(self.types, event)
-        return super().eventFilter(watched, event)
 
 
 def _description(message_type: DeclaredType) -> str:

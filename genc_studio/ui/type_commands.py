@@ -96,13 +96,13 @@ class TypeCommands:
             file_choices.remember_reading(session.document)
 
     def _decode_as(self) -> None:
-        from genc_studio.document.readings import reading_key
+        from genc_studio.document.readings import given_name, reading_key
         from genc_studio.document.revision import Reading
 
         node = self._field()
         assert node is not None
         if (chosen := self._ask_about(node, "Decode As")) is not None:
-            name = "" if node.field.declared or node.field.name.isdecimal() else node.field.name
+            name = "" if node.field.declared else given_name(node.field)
             self._page.session.reread(reading_key(node), Reading("message", name, type_name=chosen.name))
 
     def _ask_about(self, node: Node, title: str) -> MessageType | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from google.protobuf.descriptor_pb2 import DescriptorProto, FileDescriptorProto
 
-from genc_studio.document.document import INFERRED, Document
+from genc_studio.document.document import Document
 from genc_studio.document.nodes import ANY
 from genc_studio.document.revision import Revision
 from genc_studio.document.text.encode import field_by_text_name, name_of
@@ -20,7 +20,7 @@ from genc_studio.schema.builtin import GENC_VALUE, builtin_pool
 from genc_studio.schema.catalog import Catalog
 from genc_studio.schema.guess import Guess, Ranked
 from genc_studio.schema.pool import TypePool
-from genc_studio.schema.types import DeclaredType, MessageType
+from genc_studio.schema.types import INFERRED, DeclaredType, MessageType
 
 _SAMPLED_ITEMS = 300
 

@@ -14,7 +14,6 @@ from genc_studio.runtime.intrinsics.kinds import (
     failing,
     struct_of,
 )
-from genc_studio.runtime.secrets import KEY_HOLDERS
 from genc_studio.runtime.value import INT, STR, Value
 
 CONTROLS = {
@@ -124,8 +123,8 @@ def prepare_leaf(node: Value, host: Host) -> Operation:
     """A function's result may be any intrinsic, so this one may never have been checked."""
     failure = check_intrinsic(node)
     if failure is None and node.name in LEAVES:
-        if node.name in KEY_HOLDERS:
-            host.trace.secrets.add_from([node])
+        # On a server, the node may have come with an earlier request.
+        host.trace.secrets.add_from([node])
         return LEAVES[node.name].prepare(node.argument or Value(), host)
     failure = failure or invalid(f"{node.name} cannot be called once it has become data.")
     return failing(failure.code, failure.message)

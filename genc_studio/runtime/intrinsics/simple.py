@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from genc_studio.errors import StudioError
+from genc_studio.patterns import compile_re2
 from genc_studio.runtime.failure import Code, invalid
 from genc_studio.runtime.host import Host, Operation
 from genc_studio.runtime.intrinsics.kinds import failing
@@ -13,15 +15,10 @@ _FALSE, _TRUE = Value(BOOLEAN, False), Value(BOOLEAN, True)
 
 
 def regex_partial_match(static: Value, _host: Host) -> Operation:
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
     try:
-        pattern = re2.compile(static.text, options)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
-        return failing(Code.INVALID_ARGUMENT, f"The pattern is not valid RE2: {reason}.")
+        pattern = compile_re2(static.text)
+    except StudioError as error:
+        return failing(Code.INVALID_ARGUMENT, str(error))
 
     def match(argument: Value, _call: Call) -> Value:
         if argument.kind != STR:

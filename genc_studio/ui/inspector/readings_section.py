@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from genc_studio.document.node import Node
-from genc_studio.document.readings import glances, parse_reading, reading_key
+from genc_studio.document.readings import given_name, glances, kind_of, parse_reading, reading_key
 from genc_studio.ui.previews import is_masked, one_line
 from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import Label, button
@@ -28,7 +28,7 @@ class ReadingsSection(QWidget):
             old.hide()
             old.deleteLater()
         self.buttons, self.values = {}, []
-        current = "packed " * node.field.packed + node.field.kind
+        current = kind_of(node.field)
         for number, (kind, text) in enumerate(glances(node), 1):
             self.values.append(Label("hidden" if is_masked(node) else one_line(text)[:70]))
             self._grid.addWidget(self.values[-1], number, 1)
@@ -41,5 +41,5 @@ class ReadingsSection(QWidget):
 
 
 def _choose(session: Session, node: Node, kind: str) -> None:
-    name = "" if node.field.name.isdecimal() else node.field.name
+    name = given_name(node.field)
     session.reread(reading_key(node), parse_reading(node, kind, name, node.revision.catalog))
