@@ -325,3 +325,12 @@ def test_damaged_wrappers_open_or_are_refused_and_lose_nothing(catalog):
             assert b"".join(document.file_chunks()) == data
             opened += 1
     assert opened > 750
+
+
+def test_run_takes_a_container_and_schemas(cli, blob):
+    pasted = blob(b"1a026869")
+    assert cli("run", pasted, "--container", "hex")[:2] == (0, "hi\n")
+    assert cli("run", pasted, "--container", "json")[0] == 2
+    holding = blob(b"custom_value { [type.googleapis.com/t.M] { a: 5 } }", "any.txtpb")
+    assert "is not loaded" in cli("run", holding)[2]
+    assert cli("run", holding, "--schema", DATA / "m.proto")[0] == 0

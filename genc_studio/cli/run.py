@@ -34,6 +34,16 @@ EXAMPLES = """examples:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a genc.v0.Value, or - for standard input")
+    parser.add_argument(
+        "--container", metavar="NAME", help="of FILE, such as gzip+text; detected if not given"
+    )
+    parser.add_argument(
+        "--schema",
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="for an Any that a text FILE spells out; may be repeated",
+    )
     argument = parser.add_mutually_exclusive_group()
     argument.add_argument("--arg", metavar="TEXT", help="call the computation on this text")
     argument.add_argument(
@@ -55,7 +65,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    computation = _read(arguments.file, traced=True)
+    computation = read_value(
+        _origin(arguments.file), traced=True, container=arguments.container, schemas=arguments.schema
+    )
     argument = _argument(arguments)
     call = arguments.call or argument is not None
     host = _remote_host(arguments) if arguments.remote else _local_host(arguments, computation)
@@ -156,8 +168,8 @@ def _argument(arguments: argparse.Namespace) -> Value | None:
         return from_python(arguments.arg)
     if arguments.arg_json is not None:
         return from_json(arguments.arg_json)
-    return None if arguments.arg_file is None else _read(arguments.arg_file)
+    return None if arguments.arg_file is None else read_value(_origin(arguments.arg_file))
 
 
-def _read(name: str, *, traced: bool = False) -> Value:
-    return read_value(sys.stdin.buffer.read() if name == "-" else Path(name), traced=traced)
+def _origin(name: str) -> Path | bytes:
+    return sys.stdin.buffer.read() if name == "-" else Path(name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from genc_studio.errors import StudioError
@@ -9,10 +10,14 @@ from genc_studio.runtime.decode import decode
 from genc_studio.runtime.value import Value
 
 
-def read_value(origin: Path | bytes, *, traced: bool = False) -> Value:
+def read_value(
+    origin: Path | bytes, *, traced: bool = False, container: str | None = None, schemas: Sequence[str] = ()
+) -> Value:
     data = origin.read_bytes() if isinstance(origin, Path) else origin
     try:
-        value = _decode_any_form(data, origin if isinstance(origin, Path) else None, traced)
+        value = _decode_any_form(
+            data, origin if isinstance(origin, Path) else None, traced, container, schemas
+        )
     except StudioError as error:
         raise StudioError(f"{origin}: {error}" if isinstance(origin, Path) else str(error)) from None
     if value.extra and not value.kind:
@@ -20,11 +25,13 @@ def read_value(origin: Path | bytes, *, traced: bool = False) -> Value:
     return value
 
 
-def _decode_any_form(data: bytes, near: Path | None, traced: bool) -> Value:
+def _decode_any_form(
+    data: bytes, near: Path | None, traced: bool, container: str | None, schemas: Sequence[str]
+) -> Value:
     # Nearly every file is plain binary, and loading the schemas takes longer than most runs.
     try:
         value = decode(data, traced=traced)
-        if value.kind and not value.extra:
+        if value.kind and not value.extra and not container:
             return value
     except StudioError:
         pass
@@ -34,7 +41,7 @@ def _decode_any_form(data: bytes, near: Path | None, traced: bool) -> Value:
     from genc_studio.wire.buffer import Buffer
 
     document = open_bytes(
-        Buffer.of(data), Catalog.with_library(), builtin_type(GENC_VALUE), near=near
+        Buffer.of(data), Catalog.with_library(schemas), builtin_type(GENC_VALUE), container, near=near
     ).document
     if document.layout:
         raise StudioError("This is a stream of records, and not one value.")
