@@ -15,11 +15,11 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from time import monotonic
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 from genc_studio.errors import StudioError, explain
 from genc_studio.inference.weights import Weights
-from genc_studio.runtime.records import NodeUpdate, Outcome
+from genc_studio.runtime.records import NodeUpdate
 from genc_studio.runtime.setup import HostFactory, Setup, missing_weights, not_yet_allowed
 
 _LENGTH = struct.Struct("<Q")
@@ -39,10 +39,16 @@ class RunJob(NamedTuple):
     # Hosts and files that the user was asked about, and refused.
     refused: frozenset[str]
 
+    def perform(self, send: Send) -> None:
+        _run(self, send)
+
 
 class InstallJob(NamedTuple):
     weights: list[Weights]
     folder: Path | None
+
+    def perform(self, send: Send) -> None:
+        _install(self, send)
 
 
 class Updates(NamedTuple):
@@ -72,9 +78,13 @@ class Done(NamedTuple):
     error: str | None = None
 
 
-Job = RunJob | InstallJob
-Report = Updates | Missing | Consent | Progress | Outcome | Done
+# Anything that pickle takes.
+Report = object
 Send = Callable[[Report], None]
+
+
+class Job(Protocol):
+    def perform(self, send: Send) -> None: ...
 
 
 def pack(message: Job | Report) -> bytes:
@@ -83,7 +93,7 @@ def pack(message: Job | Report) -> bytes:
     return _LENGTH.pack(len(payload)) + payload
 
 
-def unpack(received: bytearray) -> Iterator[Job | Report]:
+def unpack(received: bytearray) -> Iterator[Any]:
     """Takes whole messages off the front."""
     while len(received) >= _LENGTH.size and len(received) >= (
         end := _LENGTH.size + _LENGTH.unpack_from(received)[0]
@@ -121,10 +131,7 @@ def serve() -> int:
 
 def _do(job: Job, send: Send) -> None:
     try:
-        if isinstance(job, RunJob):
-            _run(job, send)
-        else:
-            _install(job, send)
+        job.perform(send)
     except (StudioError, OSError) as error:
         send(Done(explain(error)))
     else:
