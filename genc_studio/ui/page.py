@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -13,8 +14,11 @@ from genc_studio.ui.session import Session
 from genc_studio.ui.tree.view import DocumentTree
 from genc_studio.ui.widgets import Deferred, column
 
-# Each is the class NameView in views/name_view.py.
-VIEWS = ("Table", "Text", "Sizes", "Compare")
+# Each is the class NameView in views/name_view.py, with the documents that it suits.
+VIEWS: dict[str, Callable[[Session], bool]] = {
+    **dict.fromkeys(("Table", "Text", "Sizes", "Compare"), lambda _: True),
+    "Graph": lambda session: session.is_computation,
+}
 TREE = "Tree"
 
 
@@ -45,6 +49,12 @@ class Page(QWidget):
         self.setFocusProxy(self.tree)
         session.refused.connect(self._explain_refusal)
         session.changed.connect(self._drop_refusal)
+        session.changed.connect(self._offer_views)
+        self._offer_views()
+
+    def _offer_views(self) -> None:
+        for number, suits in enumerate(VIEWS.values(), 1):
+            self._switch.setTabVisible(number, suits(self.session))
 
     def show_view(self, name: str) -> Any:
         self._switch.setCurrentIndex((TREE, *VIEWS).index(name))

@@ -96,6 +96,10 @@ class Panes(QSplitter):
         self.bring_up(self.finder)
         self.finder.content.text.selectAll()
 
+    def _has_view(self, name: str) -> bool:
+        session = self._workspace.session
+        return session is not None and (name == TREE or VIEWS[name](session))
+
     def _show_view(self, name: str) -> None:
         if page := self._workspace.page:
             page.show_view(name)
@@ -131,7 +135,7 @@ class Panes(QSplitter):
                     name,
                     partial(self._show_view, name),
                     f"Ctrl+{number}",
-                    enabled=tree,
+                    enabled=partial(self._has_view, name),
                 )
                 for number, name in enumerate((TREE, *VIEWS), 1)
             ),

@@ -40,6 +40,8 @@ class Session(QObject):
     refused = Signal(str)
     # The user wants to bind this model URI.
     binding_wanted = Signal(str)
+    # Run was chosen for a document that is not a computation, but has a way of its own to run.
+    run_wanted = Signal()
 
     def __init__(self, document: Document, name: str = "Untitled.binpb") -> None:
         super().__init__()

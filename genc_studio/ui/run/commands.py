@@ -27,13 +27,14 @@ class RunCommands:
 
     def menu(self) -> Menu:
         def can_run() -> object:
-            return self._workspace.session and self._workspace.session.is_computation
+            session = self._workspace.session
+            return session and (session.is_computation or session.is_embedding_request)
 
         def is_running() -> object:
             return self._controller and self._controller.running
 
         return [
-            Action("run.start", "&Run", lambda: self.controller.start(), "F5; Ctrl+R", "run", can_run),
+            Action("run.start", "&Run", self._run, "F5; Ctrl+R", "run", can_run),
             Action(
                 "run.stop",
                 "&Stop",
@@ -52,6 +53,12 @@ class RunCommands:
             ),
             Action("run.setup", "&Models and Functions…", self._set_up),
         ]
+
+    def _run(self) -> None:
+        if (session := self._workspace.session) and not session.is_computation:
+            session.run_wanted.emit()
+        else:
+            self.controller.start()
 
     def _bind_current(self) -> None:
         if (page := self._workspace.page) and (uri := page.tree.unbound_uri) is not None:
