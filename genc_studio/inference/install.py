@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from genc_studio.errors import StudioError
-from genc_studio.inference.weights import CHAT, SCORER, WeightFile, Weights
+from genc_studio.inference.weights import CHAT, EMBEDDER, SCORER, WeightFile, Weights
 
 # Takes the bytes fetched so far.
 Progress = Callable[[int], None]
@@ -28,6 +28,7 @@ def install(weights: Weights, progress: Progress, folder: Path | None = None) ->
         staging.mkdir(exist_ok=True)
         done = 0
         for file in weights.files:
+            (staging / file.name).parent.mkdir(exist_ok=True)
             if folder:
                 shutil.copyfile(_find(weights, file, folder), staging / file.name)
             else:
@@ -42,6 +43,7 @@ def install(weights: Weights, progress: Progress, folder: Path | None = None) ->
             names = [weights.gguf]
             convert_llama(staging, staging / weights.gguf)
         for name in names:
+            (weights.folder / name).parent.mkdir(exist_ok=True)
             (staging / name).replace(weights.folder / name)
         shutil.rmtree(staging)
 
@@ -86,7 +88,7 @@ def _download(weights: Weights, file: WeightFile, staging: Path, done: int, prog
             revision=weights.revision,
             local_dir=staging,
             # The built-in models are public. One that the user names may need their login.
-            token=False if weights in (CHAT, SCORER) else None,
+            token=False if weights in (CHAT, SCORER, EMBEDDER) else None,
             tqdm_class=Meter,
         )
     except Exception as error:

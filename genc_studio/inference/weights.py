@@ -64,3 +64,16 @@ SCORER = Weights(
         ),
     ),
 )
+EMBEDDER = Weights(
+    "the embedding model",
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    (
+        WeightFile(
+            "tokenizer.json", 711661, "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"
+        ),
+        WeightFile(
+            "onnx/model.onnx", 90387606, "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e"
+        ),
+    ),
+)
