@@ -24,6 +24,8 @@ COMMANDS = {
     "find": "Print the path of each value that matches",
     "convert": "Write a file in another form",
     "diff": "Print the fields that differ between two files",
+    "array": "Summarise a tensor or other array, or exchange it with a .npy file",
+    "embed": "Make an xllm.proto.EmbeddingResponse from texts or a request",
     "run": "Run a GenC computation",
     "bind": "Say which backend answers a model URI",
     "serve": "Serve genc.v0.Executor over gRPC",

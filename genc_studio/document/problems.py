@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -10,12 +11,16 @@ from google.protobuf.message import DecodeError
 
 from genc_studio import words
 from genc_studio.document import edits
+from genc_studio.document.arrays.array import set_shape
+from genc_studio.document.arrays.finding import Attributes, as_tensor, holds_faulty_tensor
+from genc_studio.document.arrays.formats import Format
 from genc_studio.document.document import Document
 from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode
-from genc_studio.document.nodes import ListNode, MessageNode
+from genc_studio.document.nodes import ANY, ListNode, MessageNode
 from genc_studio.document.paths import path_of
 from genc_studio.document.streams import StreamType
-from genc_studio.document.visit import visit
+from genc_studio.document.visit import loading, visit
+from genc_studio.errors import StudioError
 from genc_studio.schema.types import DeclaredType, MessageType
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
@@ -47,6 +52,8 @@ def problems(document: Document) -> Iterator[Problem | None]:
             yield Problem(node, node.spans[-1].start, text, _repairs(node))
         if isinstance(node, MessageNode) and any(field.required for field in node.type.fields):
             yield from _missing_fields(node)
+        if node is not None and (tensor := as_tensor(node)) and not node.overridden:
+            yield from _tensor_faults(node, *tensor)
         yield None
 
 
@@ -58,12 +65,26 @@ def _is_suspect(message_type: MessageType, data: bytes) -> bool:
         index = Index(Buffer.of(data), Span.bare(0, len(data)))
         index.advance()
         return not index.intact
+    if (message_type.may_hide_faults or message_type.name == ANY) and b"type." in data:
+        return True
     try:
-        return (
-            message_type.may_hide_faults and b"type." in data
-        ) or not message_type.message_class.FromString(data).IsInitialized()
+        parsed = message_type.message_class.FromString(data)
     except DecodeError:
         return True
+    return not parsed.IsInitialized() or holds_faulty_tensor(message_type, parsed)
+
+
+def _tensor_faults(node: Node, tensor: MessageNode, known: Format) -> Iterator[Problem | None]:
+    yield from loading(tensor)
+    fields = Attributes(tensor.type, tensor)
+    if tensor.too_deep or not (text := known.fault(fields)):
+        return
+    repairs: Repairs = {}
+    with contextlib.suppress(StudioError):
+        layout = known.layout(fields)
+        if layout.stored and layout.units_for(layout.stored) == layout.units:
+            repairs[f"Make the Shape [{layout.stored}]"] = partial(set_shape, tensor, known, (layout.stored,))
+    yield Problem(node, tensor.spans[0].start, text, repairs)
 
 
 def _missing_fields(message: MessageNode) -> Iterator[Problem]:

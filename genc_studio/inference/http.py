@@ -74,6 +74,10 @@ def _client() -> httpx.Client:
     )
 
 
+def may_pass(status: int, _text: str) -> bool:
+    return status in _RETRIED or status >= 500
+
+
 class Request(NamedTuple):
     url: str
     # None for a GET.
@@ -81,6 +85,10 @@ class Request(NamedTuple):
     headers: Mapping[str, str] = {}
     timeout: float = TIMEOUT
     retries: int = 0
+    # Given a failure's status and text, whether to try again.
+    may_pass: Callable[[int, str], bool] = may_pass
+    # Takes the headers of a successful answer.
+    on_headers: Callable[[Mapping[str, str]], object] = lambda _: None
 
     def read(self, stopped: Callable[[], bool]) -> bytes:
         return b"".join(self.chunks(stopped))
@@ -98,7 +106,7 @@ class Request(NamedTuple):
                 yield from _events_in(received[:end])
                 del received[:end]
         if not stopped():
-            yield from _events_in(received) if streaming else [_json(received)]
+            yield from _events_in(received) if streaming else [parse_json(received)]
 
     def chunks(self, stopped: Callable[[], bool]) -> Iterator[bytes]:
         """Nothing is tried again once part of an answer has been passed on."""
@@ -121,6 +129,7 @@ class Request(NamedTuple):
                     method, self.url, content=self.body, headers=headers, timeout=timeout, extensions=watch
                 ) as response:
                     if response.is_success:
+                        self.on_headers(response.headers)
                         for chunk in response.iter_bytes():
                             if (size := size + len(chunk)) > LARGEST_RESPONSE:
                                 raise TransportError(f"{host} sent more than {words.size(LARGEST_RESPONSE)}.")
@@ -130,7 +139,7 @@ class Request(NamedTuple):
                         return
                     failure = _status_error(host, response)
                     wait = _retry_after(response.headers.get("Retry-After", "")) or wait
-                    if response.status_code not in _RETRIED and response.status_code < 500:
+                    if not self.may_pass(response.status_code, str(failure)):
                         raise failure
             except httpx.TimeoutException:
                 raise TimedOutError(f"{host} did not finish answering within {self.timeout:g} s.") from None
@@ -183,10 +192,10 @@ DONE = object()
 def _events_in(lines: bytearray) -> Iterator[Any]:
     for line in lines.splitlines():
         if line.startswith(b"data:") and (data := line[5:].strip()):
-            yield DONE if data == b"[DONE]" else _json(data)
+            yield DONE if data == b"[DONE]" else parse_json(data)
 
 
-def _json(data: bytearray) -> Any:
+def parse_json(data: bytes | bytearray) -> Any:
     try:
         return json.loads(data)
     except (ValueError, RecursionError):

@@ -68,17 +68,22 @@ def chat_request(prompt: str, options: Options, limit_name: str = "max_tokens") 
     }
 
 
+def route(base_url: str, name: str, usual: str = "") -> str:
+    """The base may lack its /v1, or already end in the `usual` route, which is by default this one."""
+    parts = urlsplit(base_url)
+    base = (parts.path.rstrip("/") or "/v1").removesuffix(f"/{usual or name}")
+    return parts._replace(path=f"{base}/{name}").geturl()
+
+
 def ask_openai(base_url: str, model: str, key: str, prompt: str, options: Options, on_text: OnText) -> Reply:
     from genc_studio.inference.http import DONE, Request, TransportError
 
-    parts = urlsplit(base_url)
-    path = (parts.path.rstrip("/") or "/v1").removesuffix("/chat/completions") + "/chat/completions"
     # OpenAI's newer models refuse the older name, which is the only one that some other servers know.
-    limit_name = "max_completion_tokens" if parts.hostname == "api.openai.com" else "max_tokens"
+    limit_name = "max_completion_tokens" if urlsplit(base_url).hostname == "api.openai.com" else "max_tokens"
     body = {**({"model": model} if model else {}), **chat_request(prompt, options, limit_name)}
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     request = Request(
-        parts._replace(path=path).geturl(),
+        route(base_url, "chat/completions"),
         json.dumps(body).encode(),
         headers,
         options.timeout,

@@ -1,0 +1,1 @@
+"""Tensors, lists of numbers and bytes as arrays. `formats` and `finding` do without numpy."""
