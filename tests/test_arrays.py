@@ -12,7 +12,7 @@ from onnx import helper, numpy_helper
 from genc_studio.document.arrays import summaries
 from genc_studio.document.arrays.array import array_of
 from genc_studio.document.arrays.contents import read, set_all, set_element
-from genc_studio.document.arrays.elements import convert, element_text, parse_element, widened
+from genc_studio.document.arrays.elements import convert, dtype_named, element_text, parse_element, widened
 from genc_studio.document.arrays.finding import array_near, arrays_in
 from genc_studio.document.arrays.slicing import parse_slice
 from genc_studio.document.arrays.steps import finish
@@ -276,7 +276,7 @@ def test_bytes_given_a_dtype_and_shape(cli, blob, tmp_path):
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float8_e4m3fn", "int8", "int4"])
 def test_every_small_value_reads_back_from_its_text(dtype):
-    size = np.dtype(dtype).itemsize
+    size = dtype_named(dtype).itemsize
     for element in (
         np.arange(0, 16 if dtype == "int4" else 256**size, 1 if size == 1 else 37)
         .astype(f"u{size}")
@@ -315,7 +315,7 @@ def test_slices_agree_with_numpy(text):
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16", "float64"])
 def test_summaries_agree_with_numpy(dtype):
-    numbers = np.random.default_rng(1).normal(100, 3, 300_001).astype(dtype)
+    numbers = np.random.default_rng(1).normal(100, 3, 300_001).astype(dtype_named(dtype))
     numbers[[5, 200_000, 7, 8, 9]] = np.nan, np.nan, np.inf, -np.inf, 0
     exact = numbers.astype("f8")
     finite = exact[np.isfinite(exact)]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from genc_studio.cli.output import tell, write
 from genc_studio.cli.reading import add_file, add_output, open_document, save
-from genc_studio.document.arrays.array import DTYPES, Array, array_of, parse_shape
+from genc_studio.document.arrays.array import DTYPES, Array, array_of, describe_array, parse_shape
 from genc_studio.document.arrays.contents import read
 from genc_studio.document.arrays.finding import array_near, arrays_in, as_tensor, is_bytes, is_numbers
 from genc_studio.document.arrays.formats import shape_text
@@ -12,8 +12,8 @@ from genc_studio.document.arrays.slicing import parse_slice
 from genc_studio.document.arrays.steps import finish
 from genc_studio.document.arrays.summaries import statistics
 from genc_studio.document.document import Document
-from genc_studio.document.node import Node, lineage
-from genc_studio.document.paths import parse_path, path_of, walk
+from genc_studio.document.node import lineage
+from genc_studio.document.paths import parse_path, walk
 from genc_studio.errors import StudioError
 
 EXAMPLES = """examples:
@@ -46,7 +46,7 @@ def execute(arguments: argparse.Namespace) -> int:
     document = open_document(arguments, writing=bool(arguments.source))
     asked = (arguments.export, arguments.source, arguments.slice, arguments.dtype, arguments.shape)
     if arguments.path is None and not any(asked) and not as_tensor(document.root):
-        lines = [f"{path_of(node)}: {_summary(node)}\n" for node in arrays_in(document.root) if node]
+        lines = [f"{describe_array(node)}\n" for node in arrays_in(document.root) if node]
         write(lines)
         return 0 if lines else 1
     array = _chosen(document, arguments)
@@ -69,13 +69,6 @@ def execute(arguments: argparse.Namespace) -> int:
         about = {"dtype": array.layout.dtype, "shape": shape_text(part.shape), **figures}
         write(f"{name + ':':<10}{figure}\n" for name, figure in about.items())
     return 0
-
-
-def _summary(node: Node) -> str:
-    try:
-        return array_of(node).summary
-    except StudioError as error:
-        return str(error)
 
 
 def _chosen(document: Document, arguments: argparse.Namespace) -> Array:

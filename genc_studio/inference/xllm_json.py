@@ -24,11 +24,11 @@ def new_response(**fields: Any) -> Any:
 
 def add_vector(response: Any, vector: Numbers) -> Any:
     item = response.data.add(index=len(response.data), object="embedding")
-    _fill(item, "embedding", vector.astype("<f4", copy=False))
+    fill(item, "embedding", vector.astype("<f4", copy=False))
     return item
 
 
-def _fill(message: Any, name: str, numbers: Numbers) -> None:
+def fill(message: Any, name: str, numbers: Numbers) -> None:
     """Through the wire, which is a hundred times as fast as `extend`."""
     field = builtin_type(message.DESCRIPTOR.full_name).by_name[name]
     if len(numbers):
@@ -113,7 +113,7 @@ def _take_from(trailer: bytes, tensor: Any) -> None:
         )
     dtype, name = XLLM_TYPES[tensor.datatype]
     unit = np.uint8 if name == "bytes_contents" else dtype
-    _fill(tensor.contents, name, np.frombuffer(trailer[start : start + length], unit))
+    fill(tensor.contents, name, np.frombuffer(trailer[start : start + length], unit))
     for key in ("is_binary", "offset", "len"):
         del given[key]
     _check_tensor(tensor, "The server sent a faulty tensor")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
@@ -14,10 +14,16 @@ from genc_studio.ui.session import Session
 from genc_studio.ui.tree.view import DocumentTree
 from genc_studio.ui.widgets import Deferred, column
 
+if TYPE_CHECKING:
+    from genc_studio.ui.request_bar import RequestBar
+
+RESPONSE = "xllm.proto.EmbeddingResponse"
 # Each is the class NameView in views/name_view.py, with the documents that it suits.
 VIEWS: dict[str, Callable[[Session], bool]] = {
     **dict.fromkeys(("Table", "Text", "Sizes", "Compare"), lambda _: True),
     "Graph": lambda session: session.is_computation,
+    "Array": lambda _: True,
+    "Vectors": lambda session: session.document.type.name == RESPONSE,
 }
 TREE = "Tree"
 
@@ -42,7 +48,8 @@ class Page(QWidget):
             self._switch.addTab(name)
             self._stack.addWidget(view)
         self._switch.currentChanged.connect(self._switch_to)
-        layout = column(self.banners, self._switch, self._stack)
+        self.request_bar: RequestBar | None = None
+        self._layout = layout = column(self.banners, self._switch, self._stack)
         layout.setSpacing(0)
         layout.setStretch(2, 1)
         self.setLayout(layout)
@@ -50,11 +57,23 @@ class Page(QWidget):
         session.refused.connect(self._explain_refusal)
         session.changed.connect(self._drop_refusal)
         session.changed.connect(self._offer_views)
+        session.run_wanted.connect(self._run_request)
         self._offer_views()
 
     def _offer_views(self) -> None:
         for number, suits in enumerate(VIEWS.values(), 1):
             self._switch.setTabVisible(number, suits(self.session))
+        if self.session.is_embedding_request and self.request_bar is None:
+            from genc_studio.ui.request_bar import RequestBar
+
+            self.request_bar = RequestBar(self)
+            self._layout.insertWidget(1, self.request_bar)
+        if self.request_bar:
+            self.request_bar.setVisible(self.session.is_embedding_request)
+
+    def _run_request(self) -> None:
+        if self.request_bar and self.session.is_embedding_request:
+            self.request_bar.run()
 
     def show_view(self, name: str) -> Any:
         self._switch.setCurrentIndex((TREE, *VIEWS).index(name))

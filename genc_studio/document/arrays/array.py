@@ -9,8 +9,9 @@ from typing import NamedTuple
 from genc_studio.document import edits, scalars
 from genc_studio.document.arrays.finding import LIST_DTYPES, Attributes, as_tensor, is_numbers
 from genc_studio.document.arrays.formats import STRING, Format, Layout, Shape, shape_text
-from genc_studio.document.node import Node
+from genc_studio.document.node import Node, ScalarNode
 from genc_studio.document.nodes import ListNode, MessageNode
+from genc_studio.document.paths import path_of
 from genc_studio.errors import StudioError
 from genc_studio.schema.types import Field
 from genc_studio.wire.buffer import Buffer
@@ -66,6 +67,17 @@ def array_of(node: Node, dtype: str = "uint8", shape: Shape = (-1,)) -> Array:
     if len(array.shape) > _MOST_AXES or math.prod(filter(None, array.shape)) >> 48:
         raise StudioError(f"The shape {shape_text(array.shape)} is too large for an array.")
     return array
+
+
+def describe_array(node: Node, array: Array | None = None) -> str:
+    """Its path, any name that it has, and its dtype and shape or why it has none."""
+    name = node.get("name") if isinstance(node, MessageNode) else None
+    names = [path_of(node), str(name.value) if isinstance(name, ScalarNode) else ""]
+    try:
+        summary = (array or array_of(node)).summary
+    except StudioError as error:
+        summary = str(error)
+    return ": ".join(filter(None, [*names, summary]))
 
 
 def parse_shape(text: str) -> Shape:

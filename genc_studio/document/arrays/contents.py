@@ -69,11 +69,13 @@ def _pieces(array: Array) -> Iterator[Numbers]:
     if not isinstance(data, ListNode):
         yield from (np.frombuffer(chunk, unit) for chunk in data.body.chunks())
         return
-    for positions, encoded in data.occurrences.batches(_PIECE):
-        if encoded is not None and not data.problem:
-            yield _parsed(field, encoded)
+    spans = data.occurrences
+    unpacked = not len(spans.narrowed(field.packed_tag))
+    for positions, parsed in data.parsed_batches() if unpacked else [(range(len(spans)), None)]:
+        if parsed is not None:
+            yield np.array(parsed.ListFields()[0][1])
             continue
-        for span in map(data.occurrences.__getitem__, positions):
+        for span in map(spans.__getitem__, positions):
             for run in _whole_runs(buffer, span, field, unit.itemsize):
                 if field.wire_type == VARINT:
                     yield _parsed(field, encode_field(field.packed_tag, run))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +14,21 @@ from genc_studio.errors import StudioError
 from genc_studio.schema.types import Field
 
 Numbers = NDArray[Any]
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    if hasattr(np, name):
+        return np.dtype(name)
+    # This takes half a second, so it waits for a type that numpy lacks.
+    import ml_dtypes
+
+    return np.dtype(getattr(ml_dtypes, name))
+
+
+def _limits(dtype: np.dtype[Any]) -> tuple[Any, Any]:
+    library = import_module(dtype.type.__module__)
+    limits = library.iinfo(dtype) if is_whole(dtype) else library.finfo(dtype)
+    return limits.min, limits.max
 
 
 def is_whole(dtype: np.dtype[Any]) -> bool:
@@ -28,7 +43,7 @@ def widened(numbers: Numbers) -> Numbers:
 
 
 def from_units(layout: Layout, units: Numbers) -> Numbers:
-    dtype, bits = np.dtype(layout.dtype), bits_of(layout.dtype)
+    dtype, bits = dtype_named(layout.dtype), bits_of(layout.dtype)
     units = units[: layout.units_for(layout.stored)]
     if layout.group[0] > 1:
         stream = np.unpackbits(units.astype(np.uint8), count=layout.stored * bits, bitorder="little")
@@ -54,7 +69,7 @@ def to_units(layout: Layout, elements: Numbers, unit: np.dtype[Any]) -> Numbers:
 
 def convert(numbers: Numbers, name: str) -> Numbers:
     """Floats are rounded to the nearest that the type has. Any other change of a value is refused."""
-    dtype = np.dtype(name)
+    dtype = dtype_named(name)
     if numbers.dtype == dtype:
         return numbers
     if numbers.dtype.kind not in "biufc":
@@ -70,7 +85,7 @@ def convert(numbers: Numbers, name: str) -> Numbers:
             wrong = (np.isnan(back) != np.isnan(numbers)) | (np.isinf(back) != np.isinf(numbers))
             # The types of under a byte have no infinity, and would keep their largest value instead.
             if bits_of(name) < 8:
-                wrong |= np.abs(numbers) > float(ml_dtypes.finfo(dtype).max)
+                wrong |= np.abs(numbers) > float(_limits(dtype)[1])
     if wrong.any():
         at = np.unravel_index(wrong.argmax(), wrong.shape)
         where = f" at [{', '.join(map(str, at))}]" if numbers.size > 1 else ""
@@ -81,11 +96,8 @@ def convert(numbers: Numbers, name: str) -> Numbers:
 def _extent(dtype: np.dtype[Any]) -> str:
     if dtype.kind == "b":
         return "0 or 1"
-    if is_whole(dtype):
-        whole = ml_dtypes.iinfo(dtype)
-        return f"whole numbers from {whole.min} to {whole.max}"
-    floats = ml_dtypes.finfo(dtype)
-    return f"{float(floats.min):g} to {float(floats.max):g}"
+    low, high = _limits(dtype)
+    return f"whole numbers from {low} to {high}" if is_whole(dtype) else f"{float(low):g} to {float(high):g}"
 
 
 def element_text(element: np.generic) -> str:
@@ -94,7 +106,7 @@ def element_text(element: np.generic) -> str:
 
 
 def parse_element(text: str, name: str) -> Numbers:
-    dtype = np.dtype(name)
+    dtype = dtype_named(name)
     value: object
     if dtype.kind == "c":
         try:

@@ -47,8 +47,6 @@ class Attributes:
         if (field := self._type.by_name.get(name)) is None:
             raise AttributeError(name)
         child = self._node.get(name) if self._node else None
-        if isinstance(child, MapNode):
-            return child.positions_by_key
         if field.repeated:
             return _Elements(child) if isinstance(child, ListNode) else ()
         return _value(field, child)
@@ -60,6 +58,9 @@ class _Elements:
 
     def __len__(self) -> int:
         return len(self._elements)
+
+    def __contains__(self, key: str) -> bool:
+        return isinstance(self._elements, MapNode) and bool(self._elements.positions_of(key))
 
     def __iter__(self) -> Iterator[Any]:
         values = (_value(element.field, element) for element in self._elements)

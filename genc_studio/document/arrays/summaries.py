@@ -105,7 +105,11 @@ def histogram(flat: Numbers, known: Statistics) -> Steps[tuple[Numbers, Numbers]
     # In halves, since the distance between two doubles may not be one.
     low, high = float(known.low.item()) / 2, float(known.high.item()) / 2
     bins, width = _BINS, (high - low) / _BINS
-    if is_whole(flat.dtype) or width < 1e-300:
+    if width <= max(abs(low) * 1e-15, 1e-300):
+        # The values are all but equal, and get one bin around them.
+        bins, width = 1, max(abs(low) / 1000, 0.5)
+        low -= width / 2
+    elif is_whole(flat.dtype):
         width = math.ceil((2 * (high - low) + 1) / _BINS) / 2
         low, bins = low - 0.25, int((high - low) / width) + 1
     counts = np.zeros(bins + 1, np.int64)

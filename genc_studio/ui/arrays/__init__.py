@@ -1,0 +1,1 @@
+"""The grid and the plots of the Array and Vectors views."""
