@@ -22,7 +22,8 @@ def dtype_named(name: str) -> np.dtype[Any]:
     # This takes half a second, so it waits for a type that numpy lacks.
     import ml_dtypes
 
-    return np.dtype(getattr(ml_dtypes, name))
+    scalar: type[np.generic] = getattr(ml_dtypes, name)
+    return np.dtype(scalar)
 
 
 def _limits(dtype: np.dtype[Any]) -> tuple[Any, Any]:
