@@ -70,6 +70,23 @@ def reference(name):
     return {"reference": {"name": name}}
 
 
+def block(result, **named):
+    return {
+        "block": {
+            "local": [{"name": name, "value": value} for name, value in named.items()],
+            "result": result,
+        }
+    }
+
+
+def template(text):
+    return intrinsic("prompt_template", text)
+
+
+def model(uri="test_model"):
+    return intrinsic("model_inference", uri)
+
+
 def endless_loop():
     return intrinsic("while", struct(function("x", {"boolean": True}), function("x", reference("x"))))
 

@@ -7,7 +7,7 @@ import argparse
 from genc_studio.cli.output import tell
 from genc_studio.errors import StudioError
 from genc_studio.inference.reply import TIMEOUT
-from genc_studio.runtime.bindings import TARGET_FORMS, Binding, backend_for
+from genc_studio.runtime.bindings import TARGET_FORMS, Binding, check_binding
 from genc_studio.runtime.host import MAX_CALLS, MAX_DEPTH
 from genc_studio.runtime.printing import value_text
 from genc_studio.runtime.setup import Setup
@@ -49,10 +49,8 @@ def add_host_options(parser: argparse.ArgumentParser) -> None:
 
 def setup_from(arguments: argparse.Namespace, base: Setup) -> Setup:
     given = {uri: Binding(target) for uri, target in _pairs("--model", arguments.model).items()}
-    for binding in given.values():
-        backend_for(binding)
-    if "test_model" in given:
-        raise StudioError("test_model is built in, and cannot be bound.")
+    for uri, binding in given.items():
+        check_binding(uri, binding)
     each = {name: value for name in ("parallel", "timeout") if (value := getattr(arguments, name))}
     return Setup(
         {uri: binding._replace(**each) for uri, binding in {**base.bindings, **given}.items()},

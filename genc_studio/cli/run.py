@@ -4,18 +4,20 @@ import argparse
 import contextlib
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from genc_studio import words
 from genc_studio.atomic import write_atomically
 from genc_studio.cli.downloads import fetch_all
-from genc_studio.cli.hosting import TOKEN_VARIABLE, add_host_options, print_log, setup_from
+from genc_studio.cli.hosting import TOKEN_VARIABLE, add_host_options, positive, print_log, setup_from
 from genc_studio.cli.output import tell, write
-from genc_studio.cli.run_report import json_report, safety_lines
+from genc_studio.cli.run_report import Nodes, json_report, safety_lines
 from genc_studio.errors import StudioError
+from genc_studio.inference.weights import SCORER
 from genc_studio.runtime.failure import Code
-from genc_studio.runtime.files import read_value
+from genc_studio.runtime.files import read_computation, read_value
 from genc_studio.runtime.host import Host
 from genc_studio.runtime.permissions import Permissions
 from genc_studio.runtime.printing import value_text
@@ -29,7 +31,10 @@ if TYPE_CHECKING:
 
 EXAMPLES = """examples:
   genc-studio run prompt_chain.binpb --arg 'Why is the sky blue?'
-  genc-studio run parallel_map.binpb --arg-json '["a volcano", "a violin"]' --safety default --json"""
+  genc-studio run parallel_map.binpb --arg-json '["a volcano", "a violin"]' --safety default --json
+  genc-studio run prompt_chain.binpb --arg 'Why?' --trace why.trace
+  genc-studio run edited.binpb --arg 'Why?' --replay why.trace
+  genc-studio run prompt_chain.binpb --inputs questions.csv -o answers.csv"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +56,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     argument.add_argument("--arg-file", metavar="FILE", help="on the Value in this file")
     argument.add_argument("--call", action="store_true", help="on nothing; with no option it is not called")
-    parser.add_argument("-o", "--output", metavar="OUT", help="write the result as a binary Value")
+    argument.add_argument(
+        "--inputs",
+        metavar="FILE",
+        type=Path,
+        help="on each row of a CSV or JSON Lines file; prints a JSON line for each",
+    )
+    parser.add_argument("--from-row", metavar="N", type=positive, help="with --inputs, resume at this row")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="write the result as a binary Value; with --inputs, as CSV or JSON Lines",
+    )
+    parser.add_argument("--trace", metavar="FILE", type=Path, help="save the run, with its keys removed")
+    parser.add_argument(
+        "--replay",
+        metavar="FILE",
+        type=Path,
+        help="reuse this trace's answers where a call's input and settings are unchanged",
+    )
     parser.add_argument("--json", action="store_true", help="print the result and every node's calls as JSON")
     parser.add_argument("--safety", metavar="default|FILE", help="score each model call under this policy")
     parser.add_argument("--feature", metavar="NAME", help="which of the policy file's features to use")
@@ -65,40 +89,60 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    computation = read_value(
-        _origin(arguments.file), traced=True, container=arguments.container, schemas=arguments.schema
-    )
+    encoded, computation = read_computation(_origin(arguments.file), arguments.container, arguments.schema)
+    if arguments.inputs and not arguments.remote:
+        from genc_studio.cli.run_batch import run_inputs
+
+        return run_inputs(arguments, computation, _local_hosts)
+    if arguments.from_row and not arguments.inputs:
+        raise StudioError("--from-row goes with --inputs.")
     argument = _argument(arguments)
     call = arguments.call or argument is not None
-    host = _remote_host(arguments) if arguments.remote else _local_host(arguments, computation)
+    recorded = None
+    if arguments.remote:
+        host = _remote_host(arguments)
+    else:
+        if arguments.trace or arguments.replay:
+            from genc_studio.cli.run_trace import RecordedRun
+
+            recorded = RecordedRun(arguments, encoded, computation, argument)
+        host = _local_hosts(arguments, computation, needs_models=not (recorded and recorded.replays_whole))[
+            0
+        ]()
     try:
         # What a plugin prints must not mix with the result.
         with contextlib.redirect_stdout(sys.stderr):
             if arguments.remote:
                 outcome = run_remotely(_executor(arguments), computation, argument, host, call=call)
             else:
-                outcome = run(computation, argument, host, call=call)
+                outcome = recorded.run(host) if recorded else run(computation, argument, host, call=call)
         if host.observer:
             host.observer.finish()
     finally:
         host.stop.set()
-    _print(outcome, host, arguments)
-    if not (outcome.error or arguments.remote) and (refused := not_yet_allowed(computation.intrinsics, host)):
+    nodes = list(host.trace.updates()) if arguments.json or arguments.safety or arguments.trace else []
+    _print(outcome, nodes, arguments)
+    if recorded:
+        recorded.conclude(host, nodes, outcome)
+    refused = not (outcome.error or arguments.remote or arguments.replay) and not_yet_allowed(
+        computation.intrinsics, host
+    )
+    if refused:
         tell(f"The run went on without {words.listing(refused)}. To allow that, name it with --allow.")
     return 1 if outcome.error else 0
 
 
-def _print(outcome: Outcome, host: Host, arguments: argparse.Namespace) -> None:
+def _print(outcome: Outcome, nodes: Nodes, arguments: argparse.Namespace) -> None:
     if outcome.result is not None and arguments.output == "-":
         sys.stdout.buffer.write(outcome.result)
     elif outcome.result is not None and arguments.output:
         write_atomically(Path(arguments.output), [outcome.result])
     if arguments.json:
-        write(json_report(outcome, host.trace))
+        write(json_report(outcome, nodes))
     elif outcome.result is not None and not arguments.output:
         write([value_text(outcome.result), "\n"])
     if arguments.safety and not arguments.json:
-        write(safety_lines(host.trace), sys.stderr)
+        write(safety_lines(nodes), sys.stderr)
     if outcome.masked:
         tell(MASKED_RESULT)
     if error := outcome.error:
@@ -110,7 +154,10 @@ def _print(outcome: Outcome, host: Host, arguments: argparse.Namespace) -> None:
             tell(f"Bind it with --model {uri}=TARGET.")
 
 
-def _local_host(arguments: argparse.Namespace, computation: Value) -> Host:
+def _local_hosts(
+    arguments: argparse.Namespace, computation: Value, *, needs_models: bool = True
+) -> tuple[Callable[[], Host], int]:
+    """Makes a host for each run, and says how many runs are worth having at once."""
     if arguments.remote_ca or arguments.token:
         raise StudioError("--remote-ca and --token go with --remote.")
     policy = None
@@ -122,11 +169,17 @@ def _local_host(arguments: argparse.Namespace, computation: Value) -> Host:
         )
     setup = setup_from(arguments, Setup.stored())
     with contextlib.redirect_stdout(sys.stderr):
-        host = HostFactory(setup).host(print_log)
-    fetch_all(missing_weights(computation.intrinsics, setup, scored=policy is not None))
-    if policy:
-        observe(host, policy)
-    return host
+        factory = HostFactory(setup)
+    missing = missing_weights(computation.intrinsics, setup, scored=policy is not None)
+    fetch_all([weights for weights in missing if needs_models or weights is SCORER])
+
+    def new_host() -> Host:
+        host = factory.host(print_log)
+        if policy:
+            observe(host, policy)
+        return host
+
+    return new_host, factory.width
 
 
 def _remote_host(arguments: argparse.Namespace) -> Host:
@@ -140,6 +193,9 @@ def _remote_host(arguments: argparse.Namespace) -> Host:
         "max_depth",
         "timeout",
         "parallel",
+        "trace",
+        "replay",
+        "inputs",
     )
     if given := [f"--{name.replace('_', '-')}" for name in options if getattr(arguments, name)]:
         raise StudioError(

@@ -11,9 +11,10 @@ from genc_studio import settings
 from genc_studio.errors import StudioError
 from genc_studio.inference.reply import LOCAL_CALLS, TIMEOUT, OnText, Options, Reply
 from genc_studio.inference.weights import CHAT, Weights
-from genc_studio.runtime.secrets import keys_in_url
+from genc_studio.runtime.secrets import Secrets, keys_in_url
+from genc_studio.wire.source import file_version
 
-LOCAL_URI = "/studio/local"
+LOCAL_URI, TEST_MODEL = "/studio/local", "test_model"
 TARGET_FORMS = (
     "local, a .gguf file, hf://OWNER/NAME[/FILE.gguf], http(s)://URL[#MODEL], gemini:MODEL or canned:REPLY"
 )
@@ -38,6 +39,24 @@ class Binding(NamedTuple):
     @property
     def options(self) -> Options:
         return Options(self.max_tokens, self.temperature, self.timeout)
+
+    @property
+    def file(self) -> Path | None:
+        """The file of replies or weights that it names."""
+        if self.target.startswith("canned:"):
+            return Path(self.target[8:]).expanduser() if self.target.startswith("canned:@") else None
+        return None if self.server or self.weights else Path(self.target).expanduser()
+
+    @property
+    def settings(self) -> str:
+        """A digest of all that shapes its answers. It goes into traces, so keys are left out of it."""
+        from hashlib import sha256
+
+        secrets = Secrets()
+        secrets.add(keys_in_url(self.target))
+        version = file_version(file.stat()) if (file := self.file) and file.is_file() else None
+        described = secrets.mask_text(self.target), self.max_tokens, self.temperature, version
+        return sha256(repr(described).encode()).hexdigest()
 
     @property
     def weights(self) -> Weights | None:
@@ -150,6 +169,12 @@ def backend_for(binding: Binding) -> Backend:
     raise StudioError(f'"{binding.target}" is not a model. Give {TARGET_FORMS}.')
 
 
+def check_binding(uri: str, binding: Binding) -> None:
+    if uri == TEST_MODEL:
+        raise StudioError(f"{TEST_MODEL} is built in, and cannot be bound.")
+    backend_for(binding)
+
+
 def stored_bindings() -> dict[str, Binding]:
     """The table that the window and the command line share."""
     stored: dict[str, Any] = settings.recall("models", {})
@@ -163,17 +188,9 @@ def stored_bindings() -> dict[str, Binding]:
 def store_binding(uri: str, binding: Binding | None) -> None:
     table = {other: entry for other, entry in settings.recall("models", {}).items() if other != uri}
     if binding is not None:
-        backend_for(binding)
-        lead, file = (
-            ("canned:@", binding.target[8:])
-            if binding.target.startswith("canned:@")
-            else ("", binding.target)
-        )
+        check_binding(uri, binding)
         # A file must be found again from any folder.
-        target = (
-            lead + str(Path(file).expanduser().absolute())
-            if lead or Path(file).expanduser().is_file()
-            else file
-        )
+        lead = "canned:@" * binding.target.startswith("canned:")
+        target = f"{lead}{binding.file.absolute()}" if binding.file else binding.target
         table[uri] = binding._replace(target=target)._asdict()
     settings.remember("models", table)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
 from genc_studio.inference.reply import TIMEOUT
@@ -14,6 +15,7 @@ from genc_studio.runtime.trace import Call, Trace
 from genc_studio.runtime.value import Value
 
 if TYPE_CHECKING:
+    from genc_studio.runtime.answers import Answers
     from genc_studio.runtime.observer import SafetyObserver
     from genc_studio.runtime.plugins import Plugins
     from genc_studio.runtime.remote import RemoteExecutor
@@ -47,6 +49,8 @@ class Model(NamedTuple):
     lane: Lane | None = None
     # The host or file that a config makes it reach.
     reaches: Callable[[Value | None], str] | None = None
+    # A digest of all that shapes its answers, apart from the node and the prompt.
+    settings: Callable[[], str] = str
 
 
 class Operation:
@@ -67,6 +71,10 @@ class Host:
     """One run's surroundings. Runs share no state through it, not even the local cache."""
 
     observer: SafetyObserver | None = None
+    # Set where answers are recorded or reused.
+    answers: Answers | None = None
+    # Held around each of the user's functions, where several runs share them.
+    turns: AbstractContextManager[object] = nullcontext()
     timeout: float = TIMEOUT
     # Whether plugins that are installed as packages are looked at.
     uses_entry_points = False

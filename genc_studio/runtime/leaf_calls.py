@@ -12,6 +12,7 @@ from genc_studio.runtime.host import Host, Operation
 from genc_studio.runtime.intrinsics import prepare_leaf
 from genc_studio.runtime.operands import Control, Flat, Operand, Steps, control_as_data, flatten
 from genc_studio.runtime.pending import Pending, Scheduler, Settled
+from genc_studio.runtime.records import Status
 from genc_studio.runtime.trace import Call
 from genc_studio.runtime.value import Value
 
@@ -51,6 +52,7 @@ class LeafCalls:
             awaited.append(self._last_effect)
         if not awaited and operation.lane is None:
             return self._perform(operation, call)
+        call.status = Status.WAITING
         pending = self._scheduler.promise()
         if operation.has_effect:
             self._last_effect = pending

@@ -9,6 +9,7 @@ from queue import Queue
 
 from genc_studio.runtime.records import Safety
 from genc_studio.runtime.trace import Call, Trace
+from genc_studio.runtime.value import Value
 from genc_studio.safety.findings import Check, Finding
 from genc_studio.safety.policy import Policy, text_message
 from genc_studio.safety.scoring import Scorer, run_checks
@@ -36,6 +37,17 @@ class SafetyObserver:
     def answered(self, call: Call, prompt: str, output: str) -> None:
         self._jobs.put((call, self._policy.output_checks(text_message(prompt), output), True))
 
+    def score_again(self, call: Call, output: Value) -> None:
+        """For a call whose result was replaced."""
+        prompt = call.input.text if isinstance(call.input, Value) else ""
+        call.safety = Safety()
+        self.asked(call, prompt)
+        self.answered(call, prompt, output.text)
+
+    def wait(self) -> None:
+        """Until all that was asked so far has been scored."""
+        self._jobs.join()
+
     def finish(self) -> None:
         self._jobs.put(None)
         self._thread.join()
@@ -45,6 +57,8 @@ class SafetyObserver:
             taken = [self._jobs.get() for _ in range(min(max(self._jobs.qsize(), 1), _BATCH))]
             if not self._stop.is_set():
                 self._score([job for job in taken if job])
+            for _ in taken:
+                self._jobs.task_done()
             if taken[-1] is None:
                 return
 

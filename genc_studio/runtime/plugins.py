@@ -145,4 +145,18 @@ def as_model(user_function: Callable[..., Any], lane: Lane) -> Model:
                 break
         return text_value("".join(pieces))
 
-    return Model(lambda request: _guarded(lambda: answer(request)), lane)
+    return Model(
+        lambda request: _guarded(lambda: answer(request)),
+        lane,
+        settings=cache(lambda: _source_digest(user_function)),
+    )
+
+
+def _source_digest(user_function: Callable[..., Any]) -> str:
+    """Of the whole file, so that a model is asked afresh once its plugin has been edited."""
+    from hashlib import sha256
+
+    try:
+        return sha256(Path(inspect.getfile(inspect.unwrap(user_function))).read_bytes()).hexdigest()
+    except (TypeError, OSError):
+        return ""

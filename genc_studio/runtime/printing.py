@@ -1,12 +1,15 @@
-"""Encoded values as text."""
+"""Encoded values, errors and verdicts as text."""
 
 from __future__ import annotations
 
 import json
+from typing import Any
 
 from genc_studio.runtime.decode import decode
 from genc_studio.runtime.encode import encode
+from genc_studio.runtime.records import Error, Safety
 from genc_studio.runtime.value import STR, Value
+from genc_studio.safety.findings import highest_scores
 
 _STR_TAG = b"\x1a"
 
@@ -15,6 +18,11 @@ def value_text(encoded: bytes) -> str:
     """A string bare, and anything else in text format."""
     if encoded.startswith(_STR_TAG):
         return decode(encoded).text
+    return value_source(encoded)
+
+
+def value_source(encoded: bytes) -> str:
+    """In text format."""
     from genc_studio.document.bulk import parse_exactly
     from genc_studio.schema.builtin import GENC_VALUE, builtin_type
 
@@ -32,6 +40,22 @@ def value_json(encoded: bytes | None) -> str:
     ):
         return json.dumps({STR: value.text}, ensure_ascii=False)
     return _printed(encoded, as_json=True)
+
+
+def error_json(error: Error | None) -> dict[str, str] | None:
+    return error and {"code": error.code, "message": error.message, "path": error.path}
+
+
+def safety_json(safety: Safety) -> dict[str, Any]:
+    checks = [
+        {"stage": finding.check.stage, "verdict": finding.verdict, "scores": finding.scores}
+        for finding in safety.findings
+    ]
+    return {
+        "verdict": safety.verdict or "not_scored",
+        "scores": highest_scores(safety.findings),
+        "checks": checks,
+    }
 
 
 def value_outline(value: Value, longest: int) -> str:

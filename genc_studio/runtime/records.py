@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from genc_studio.safety.findings import FILTERED, OK, Finding, highest_scores, verdict_of
+from genc_studio.safety.findings import FILTERED, OK, VERDICTS, Finding, highest_scores, verdict_of
 
 # Of a node that runs very often, these many calls are kept.
 FIRST_CALLS, LAST_CALLS, NOTABLE_CALLS = 1000, 100, 1000
@@ -18,12 +19,25 @@ UNBOUND = 'No model is bound to "{}".'
 
 
 class Status(StrEnum):
+    # For its input, or for its turn.
+    WAITING = "waiting"
     RUNNING = "running"
     OK = "ok"
     FAILED = "failed"
     # It ended with a failure that another node caused.
     PROPAGATED = "propagated"
     CANCELLED = "cancelled"
+
+
+UNFINISHED = (Status.WAITING, Status.RUNNING)
+
+
+class Origin(StrEnum):
+    """Why a call's result is not simply what its node made of its input."""
+
+    PINNED = "pinned"
+    CHANGED_INPUT = "input changed"
+    CHANGED_RESULT = "result changed"
 
 
 class Fate(StrEnum):
@@ -71,6 +85,16 @@ class Safety(NamedTuple):
         return f"ok {scores[label]:.2f}" if self.verdict == OK else f"filtered: {label} {scores[label]:.2f}"
 
 
+def worst_safety(safeties: Iterable[Safety]) -> Safety | None:
+    """An objection outranks a call that was not scored, which outranks one that passed."""
+
+    def rank(safety: Safety) -> tuple[float, float]:
+        place = 0.5 if safety.verdict is None else VERDICTS.index(safety.verdict)
+        return place, max(highest_scores(safety.findings).values(), default=0)
+
+    return max(safeties, key=rank, default=None)
+
+
 class CallRecord(NamedTuple):
     number: int
     status: Status
@@ -89,6 +113,11 @@ class CallRecord(NamedTuple):
     # None unless this is a model call.
     safety: Safety | None
     notable: bool
+    # Seconds from the start of the call.
+    first_token: float | None
+    origin: Origin | None
+    # Whether the answer of an earlier run was taken.
+    reused: bool
 
 
 class NodeUpdate(NamedTuple):

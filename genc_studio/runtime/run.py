@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
-from time import perf_counter
+from collections.abc import Generator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from genc_studio import words
@@ -12,7 +11,7 @@ from genc_studio.runtime.encode import MAX_VALUE_SIZE, encode, encoded_size
 from genc_studio.runtime.evaluator import Evaluator
 from genc_studio.runtime.failure import Code, Failure, Halt
 from genc_studio.runtime.host import Host
-from genc_studio.runtime.operands import EMPTY_SCOPE
+from genc_studio.runtime.operands import EMPTY_SCOPE, Scope
 from genc_studio.runtime.records import Error, Fate, Outcome
 from genc_studio.runtime.value import Value
 
@@ -46,24 +45,33 @@ def complete(evaluator: Evaluator, steps: Generator[Any, Any, Any]) -> Any:
         evaluator.scheduler.close()
 
 
-def run(computation: Value, argument: Value | None, host: Host, *, call: bool = True) -> Outcome:
+def run(
+    computation: Value,
+    argument: Value | None,
+    host: Host,
+    *,
+    call: bool = True,
+    evaluator: Evaluator | None = None,
+    names: Mapping[str, Value] | None = None,
+) -> Outcome:
     """Calls the computation on the argument or on nothing; or, without `call`, only evaluates it.
 
+    `names` are in scope, for a part of a computation that runs alone.
     Scores may still be arriving when this returns: `host.observer.finish()` waits for them.
     """
     trace = host.trace
     trace.secrets.add_from(_intrinsics(computation, argument))
-    evaluator = Evaluator(host)
-    began = perf_counter()
+    evaluator = evaluator or Evaluator(host)
+    began = trace.clock.now()
     try:
-        result = complete(evaluator, _steps(evaluator, computation, argument, call))
+        result = complete(evaluator, _steps(evaluator, computation, argument, call, names or {}))
         return _succeeded(encode(result), host, began)
     except Failure as failure:
         if failure.cause is None:
             trace.rejected(computation, failure)
         for each in failure.companions or [failure]:
             trace.decided(each, Fate.FATAL)
-        return Outcome(None, trace.error_of(failure), perf_counter() - began)
+        return Outcome(None, trace.error_of(failure), trace.clock.now() - began)
     finally:
         trace.close()
 
@@ -73,19 +81,21 @@ def run_remotely(
 ) -> Outcome:
     secrets = host.trace.secrets
     secrets.add_from(_intrinsics(computation, argument))
-    began = perf_counter()
+    began = host.trace.clock.now()
     try:
         result = executor.run(encode(computation), encode(argument) if argument else None, host, call=call)
     except Failure as failure:
         return Outcome(
-            None, Error(failure.code, secrets.mask_text(failure.message), None, ""), perf_counter() - began
+            None,
+            Error(failure.code, secrets.mask_text(failure.message), None, ""),
+            host.trace.clock.now() - began,
         )
     return _succeeded(result, host, began)
 
 
 def _succeeded(result: bytes, host: Host, began: float) -> Outcome:
     masked = host.trace.secrets.mask(result)
-    return Outcome(masked, None, perf_counter() - began, masked != result)
+    return Outcome(masked, None, host.trace.clock.now() - began, masked != result)
 
 
 def _intrinsics(computation: Value, argument: Value | None) -> list[Value]:
@@ -93,9 +103,12 @@ def _intrinsics(computation: Value, argument: Value | None) -> list[Value]:
 
 
 def _steps(
-    evaluator: Evaluator, computation: Value, argument: Value | None, call: bool
+    evaluator: Evaluator, computation: Value, argument: Value | None, call: bool, names: Mapping[str, Value]
 ) -> Generator[Any, Any, Value]:
-    result = yield evaluator.evaluate_whole(computation, EMPTY_SCOPE)
+    scope = EMPTY_SCOPE
+    for name, value in names.items():
+        scope = Scope({name: (0, (yield evaluator.evaluate(value, EMPTY_SCOPE)))}, scope)
+    result = yield evaluator.evaluate_whole(computation, scope)
     if call:
         operand = None if argument is None else (yield evaluator.evaluate_whole(argument, EMPTY_SCOPE))
         result = yield evaluator.apply(result, operand, computation)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ from genc_studio.runtime.trace import Trace
 from genc_studio.runtime.value import STR, Value, describe_kind, text_value
 
 _NEVER_BY_CHANCE = 16
+_RUNS_AT_ONCE = 8
 
 
 class Setup(NamedTuple):
@@ -77,6 +78,11 @@ class HostFactory:
             self.functions = plugins.functions
         self.models |= {uri: self._model(binding) for uri, binding in setup.bindings.items()}
 
+    @property
+    def width(self) -> int:
+        """How many runs at once keep the widest backend busy."""
+        return max([_RUNS_AT_ONCE, *(model.lane.width for model in self.models.values() if model.lane)])
+
     def _model(self, binding: Binding) -> Model:
         try:
             backend = backend_for(binding)
@@ -88,7 +94,7 @@ class HostFactory:
             if backend.lane
             else None
         )
-        return Model(partial(_answer, backend), lane)
+        return Model(partial(_answer, backend), lane, settings=cache(lambda: binding.settings))
 
     def host(self, on_log: Callable[[bytes], None] | None = None) -> Host:
         setup = self.setup

@@ -9,6 +9,7 @@ from functools import lru_cache
 from time import perf_counter
 
 from genc_studio import words
+from genc_studio.runtime.clock import Clock
 from genc_studio.runtime.encode import encode, encoded_size
 from genc_studio.runtime.failure import Code, Failure
 from genc_studio.runtime.operands import Control, Flat, flatten
@@ -17,10 +18,12 @@ from genc_studio.runtime.records import (
     FIRST_CALLS,
     LAST_CALLS,
     NOTABLE_CALLS,
+    UNFINISHED,
     CallRecord,
     Error,
     Fate,
     NodeUpdate,
+    Origin,
     Safety,
     Status,
 )
@@ -41,13 +44,16 @@ class Call:
     __slots__ = (
         "ended",
         "fate",
+        "first_token",
         "input",
         "log",
         "logged",
         "notable",
         "number",
+        "origin",
         "output",
         "reported",
+        "reused",
         "safety",
         "started",
         "status",
@@ -65,9 +71,11 @@ class Call:
         self.output: Flat | None = None
         self.streamed: Sequence[str] = ()
         self.tokens: tuple[int, int] | None = None
+        self.first_token: float | None = None
+        self.origin: Origin | None = None
         self.fate: Fate | None = None
         self.safety: Safety | None = None
-        self.logged = self.notable = self.reported = False
+        self.logged = self.reused = self.notable = self.reported = False
 
 
 class NodeLog:
@@ -86,7 +94,7 @@ class Trace:
         """`on_log` is given each logged value, encoded. Keys are masked in all that leaves the trace."""
         self.secrets = Secrets()
         self.logs: dict[Value, NodeLog] = {}
-        self.began = perf_counter()
+        self.clock = Clock()
         self._changed: set[NodeLog] = set()
         self._on_log = on_log
         self._unfolded: deque[tuple[Value, Value, float, float]] = deque()
@@ -148,12 +156,30 @@ class Trace:
 
     def resumed(self, call: Call) -> None:
         """The call's input has arrived and its turn has come, so its time starts now."""
-        call.started = perf_counter()
+        call.started, call.status = perf_counter(), _RUNNING
         self._touch(call)
+
+    def calls_of(self, node: Value) -> int:
+        self._fold()
+        return self.logs[node].total if node in self.logs else 0
+
+    def call_of(self, node: Value, number: int) -> Call | None:
+        return self.logs[node].calls.get(number) if number < self.calls_of(node) else None
+
+    def marked(self, call: Call, origin: Origin) -> None:
+        call.origin = origin
+        self._keep(call)
+        self._touch(call)
+
+    def amended(self, call: Call, output: Value) -> None:
+        """The user put another result in its place."""
+        call.log.failures -= call.status == Status.FAILED
+        self.finished(call, output)
+        self.marked(call, Origin.CHANGED_RESULT)
 
     def token(self, call: Call, text: str) -> None:
         if not isinstance(call.streamed, list):
-            call.streamed = []
+            call.streamed, call.first_token = [], perf_counter()
         call.streamed.append(text)
         self._touch(call)
 
@@ -161,7 +187,7 @@ class Trace:
         call.logged = True
         if self._on_log:
             self.secrets.add_from(value.descendants())
-            self._on_log(self._recorded(value) or b"")
+            self._on_log(self.recorded(value) or b"")
 
     def scored(self, call: Call, safety: Safety) -> None:
         call.safety = safety
@@ -182,7 +208,7 @@ class Trace:
             for call in list(log.calls.values()):
                 if call.status is _OK:
                     continue
-                if call.status is _RUNNING:
+                if call.status in UNFINISHED:
                     call.status = Status.CANCELLED
                     self._touch(call)
                 elif call.status == Status.FAILED and call.fate is None:
@@ -204,7 +230,7 @@ class Trace:
         self._fold()
         changed = [self._changed.pop() for _ in range(len(self._changed))]
         # Neighbours pass the same values on, so in this order each is encoded, and sent, about once.
-        recorded = lru_cache(maxsize=16)(self._recorded)
+        recorded = lru_cache(maxsize=16)(self.recorded)
         for log in sorted(changed, key=lambda log: log.node.offset or 0):
             if log.node.offset is not None:
                 fresh = [
@@ -215,12 +241,13 @@ class Trace:
     def _record(self, call: Call, recorded: Callable[[Flat | None], bytes | None]) -> CallRecord:
         # Set first, so that a change made while this reads is reported next time.
         call.reported = True
-        status, output = call.status, call.output
+        status, output, at = call.status, call.output, self.clock.at
+        started = at(call.started)
         return CallRecord(
             call.number,
             status,
-            call.started - self.began,
-            None if call.ended is None else call.ended - call.started,
+            started,
+            None if call.ended is None else max(at(call.ended) - started, 0),
             recorded(flatten(call.input) if isinstance(call.input, Pending) else call.input),
             recorded(output),
             "" if status == Status.OK else self.secrets.mask_text("".join(call.streamed), unfinished=True),
@@ -228,15 +255,32 @@ class Trace:
             call.tokens,
             self.error_of(output) if isinstance(output, Failure) else None,
             call.fate,
-            call.safety,
+            call.safety and self._masked(call.safety),
             call.notable,
+            None if call.first_token is None else call.first_token - call.started,
+            call.origin,
+            call.reused,
         )
+
+    def safeties(self) -> Iterator[Safety]:
+        calls = (call for log in list(self.logs.values()) for call in list(log.calls.values()))
+        return (self._masked(call.safety) for call in calls if call.safety)
+
+    def _masked(self, safety: Safety) -> Safety:
+        if not self.secrets.keys:
+            return safety
+        mask = self.secrets.mask_text
+        findings = (
+            f._replace(check=f.check._replace(text=f.check.text and mask(f.check.text)), error=mask(f.error))
+            for f in safety.findings
+        )
+        return safety._replace(findings=tuple(findings))
 
     def error_of(self, failure: Failure) -> Error:
         node = failure.cause.log.node if failure.cause else Value()
         return Error(failure.code, self.secrets.mask_text(failure.message), node.offset, node.path)
 
-    def _recorded(self, value: Flat | None) -> bytes | None:
+    def recorded(self, value: Flat | None) -> bytes | None:
         if isinstance(value, Control):
             value = value.node.bare()
         if not isinstance(value, Value):

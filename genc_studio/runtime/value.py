@@ -69,6 +69,11 @@ class Value:
             node = node.parent
         return ".".join(reversed(steps))
 
+    @property
+    def title(self) -> str:
+        """What its row in a program is called."""
+        return self.name if self.kind == INTRINSIC else self.kind or "empty"
+
     def bare(self) -> Value:
         """The syntax of a function, without label, mimetype or type."""
         copy = Value(self.kind)
@@ -97,6 +102,19 @@ class Local:
 def describe_kind(value: Value) -> str:
     names = {NOTHING: "an empty value", STR: "text", INT: "an integer", FLOAT: "a float", MEDIA: "media"}
     return names.get(value.kind) or f"{'an' if value.kind == INTRINSIC else 'a'} {value.kind}"
+
+
+def searchable_text(value: Value) -> str:
+    """A line for each text, number and boolean in it."""
+    lines: list[str] = []
+    waiting = [value]
+    # Shared elements can make a small struct unfold to any size.
+    while waiting and len(lines) + len(waiting) < 1_000_000:
+        current = waiting.pop()
+        waiting += reversed(current.elements)
+        if current.kind in (STR, BOOLEAN, INT, FLOAT):
+            lines.append(current.data if current.kind == STR else json.dumps(current.data))
+    return "\n".join(lines)
 
 
 def text_value(text: str) -> Value:

@@ -12,35 +12,22 @@ import struct
 import threading
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
+from queue import SimpleQueue
 from time import monotonic
 from typing import Any, BinaryIO, NamedTuple, Protocol
 
 from genc_studio.errors import StudioError, explain
 from genc_studio.inference.weights import Weights
-from genc_studio.runtime.records import NodeUpdate
-from genc_studio.runtime.setup import HostFactory, Setup, missing_weights, not_yet_allowed
 
 _LENGTH = struct.Struct("<Q")
-_REPORT_INTERVAL = 0.04
-# Small messages let the window paint between them.
-_NODES_PER_MESSAGE = 200
+REPORT_INTERVAL = 0.04
+# What the window has sent to the job that is under way.
+orders: SimpleQueue[Any] = SimpleQueue()
 
 
-class RunJob(NamedTuple):
-    computation: bytes
-    argument: bytes | None
-    call: bool
-    scored: bool
-    setup: Setup
-    # The address of an executor to run on, instead of here.
-    remote: str | None
-    # Hosts and files that the user was asked about, and refused.
-    refused: frozenset[str]
-
-    def perform(self, send: Send) -> None:
-        _run(self, send)
+class Order(NamedTuple):
+    content: object
 
 
 class InstallJob(NamedTuple):
@@ -51,20 +38,8 @@ class InstallJob(NamedTuple):
         _install(self, send)
 
 
-class Updates(NamedTuple):
-    nodes: list[NodeUpdate]
-
-
 class Missing(NamedTuple):
     weights: list[Weights]
-
-
-class Consent(NamedTuple):
-    """Nothing was run: the user has to be asked about these hosts and files first."""
-
-    wanted: list[str]
-    # Those of them that are executors, to which keys would go without TLS.
-    sent_keys: list[str]
 
 
 class Progress(NamedTuple):
@@ -87,7 +62,7 @@ class Job(Protocol):
     def perform(self, send: Send) -> None: ...
 
 
-def pack(message: Job | Report) -> bytes:
+def pack(message: Job | Order | Report) -> bytes:
     # Both ends are this same program, on a pipe that nothing else can reach.
     payload = pickle.dumps(message)
     return _LENGTH.pack(len(payload)) + payload
@@ -123,8 +98,13 @@ def serve() -> int:
     received = bytearray()
     while data := os.read(0, 1 << 20):
         received += data
-        for job in unpack(received):
-            threading.Thread(target=_do, args=(job, send), daemon=True).start()
+        for message in unpack(received):
+            if isinstance(message, Order):
+                orders.put(message.content)
+                continue
+            while not orders.empty():
+                orders.get()
+            threading.Thread(target=_do, args=(message, send), daemon=True).start()
     # The window is gone.
     os._exit(0)
 
@@ -140,60 +120,6 @@ def _do(job: Job, send: Send) -> None:
     gc.collect()
 
 
-def _run(job: RunJob, send: Send) -> None:
-    from genc_studio.inference.hub_models import describe
-    from genc_studio.runtime.decode import decode
-    from genc_studio.runtime.remote import RemoteExecutor
-    from genc_studio.runtime.run import observe, run, run_remotely
-    from genc_studio.safety.policy import DEFAULT_POLICY, load_policy
-
-    computation = decode(job.computation, traced=True)
-    argument = None if job.argument is None else decode(job.argument)
-    remote = RemoteExecutor(job.remote) if job.remote else None
-    host = HostFactory(Setup(allow=job.setup.allow) if remote else job.setup).host()
-    host.trace.secrets.add_from(computation.intrinsics)
-    delegated = {
-        n.argument.elements[0].text
-        for n in computation.intrinsics
-        if n.name == "delegate" and n.argument and n.argument.elements
-    }
-    executors = [remote] if remote else [each for name, each in host.executors.items() if name in delegated]
-    sent_keys = [
-        e.address for e in executors if e.needs_consent(job.computation, host.trace.secrets, host.permissions)
-    ]
-    named = [] if remote else not_yet_allowed(computation.intrinsics, host)
-    if wanted := [each for each in dict.fromkeys([*named, *sent_keys]) if each not in job.refused]:
-        send(Consent(wanted, sent_keys))
-        return
-    if remote:
-        send(run_remotely(remote, computation, argument, host, call=job.call))
-        return
-    send(Missing(list(map(describe, missing_weights(computation.intrinsics, job.setup, scored=job.scored)))))
-    if job.scored:
-        observe(host, load_policy(DEFAULT_POLICY))
-    over = threading.Event()
-    reporting = threading.Lock()
-
-    def report() -> None:
-        with reporting:
-            updates = (update for _, update in host.trace.updates())
-            while batch := list(islice(updates, _NODES_PER_MESSAGE)):
-                send(Updates(batch))
-
-    def keep_reporting() -> None:
-        while not over.wait(_REPORT_INTERVAL):
-            report()
-
-    threading.Thread(target=keep_reporting, daemon=True).start()
-    outcome = run(computation, argument, host, call=job.call)
-    report()
-    send(outcome)
-    if host.observer:
-        host.observer.finish()
-    over.set()
-    report()
-
-
 def _install(job: InstallJob, send: Send) -> None:
     from genc_studio.inference.install import folder_holding, install
 
@@ -201,7 +127,7 @@ def _install(job: InstallJob, send: Send) -> None:
 
     def progress(weights: Weights, done: int) -> None:
         nonlocal last_sent
-        if done == weights.size or monotonic() > last_sent + _REPORT_INTERVAL:
+        if done == weights.size or monotonic() > last_sent + REPORT_INTERVAL:
             last_sent = monotonic()
             send(Progress(weights, done))
 

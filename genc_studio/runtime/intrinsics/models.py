@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from genc_studio.runtime.bindings import TEST_MODEL
 from genc_studio.runtime.failure import Code, Failure
 from genc_studio.runtime.host import Host, Model, ModelRequest, Operation
-from genc_studio.runtime.intrinsics.kinds import failing
 from genc_studio.runtime.records import UNBOUND, Safety
 from genc_studio.runtime.trace import Call
 from genc_studio.runtime.value import STR, Value
 
-TEST_MODEL = "test_model"
 _NOT_SCORED = Safety()
 
 
@@ -43,19 +42,32 @@ def model_address(static: Value, host: Host) -> str | None:
 def model_inference(static: Value, host: Host) -> Operation:
     uri, config = uri_and_config(static)
     model = _find(uri, config, host)
-    if model is None:
-        return failing(Code.UNIMPLEMENTED, UNBOUND.format(uri))
-    observer, answer_to = host.observer, model.answer
+    observer, answers = host.observer, host.answers
+
+    def ask(prompt: Value, call: Call) -> Value:
+        if model is None:
+            raise Failure(Code.UNIMPLEMENTED, UNBOUND.format(uri))
+        answer = model.answer(ModelRequest(prompt, config, host, call))
+        if model.lane and host.stop.is_set():
+            raise Failure(Code.CANCELLED, "The run was stopped.")
+        return answer
+
+    settings = model.settings() if model and answers else None
+
+    def ask_or_reuse(prompt: Value, call: Call) -> Value:
+        assert answers is not None
+        barred = model and model.reaches and not host.permissions.allows(model.reaches(config))
+        return answers.through(call, prompt, None if barred else settings, lambda: ask(prompt, call))
+
+    answer_to = ask_or_reuse if answers else ask
 
     def run(prompt: Value, call: Call) -> Value:
         call.safety = _NOT_SCORED
         if observer:
             observer.asked(call, prompt.text)
-        answer = answer_to(ModelRequest(prompt, config, host, call))
-        if model.lane and host.stop.is_set():
-            raise Failure(Code.CANCELLED, "The run was stopped.")
+        answer = answer_to(prompt, call)
         if observer:
             observer.answered(call, prompt.text, answer.text)
         return answer
 
-    return Operation(run, model.lane)
+    return Operation(run if model or answers else ask, model.lane if model else None)

@@ -49,6 +49,11 @@ def custom_function(static: Value, host: Host) -> Operation:
     function = host.find_function(static.text)
     if function is None:
         return failing(Code.NOT_FOUND, f'No function is registered as "{static.text}".')
-    return Operation(
-        lambda argument, _: function(argument), has_effect=function is not PURE_FUNCTIONS.get(static.text)
-    )
+    if function is PURE_FUNCTIONS.get(static.text):
+        return Operation(lambda argument, _: function(argument))
+
+    def call(argument: Value, _call: Call) -> Value:
+        with host.turns:
+            return function(argument)
+
+    return Operation(call, has_effect=True)

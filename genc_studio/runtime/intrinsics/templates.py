@@ -13,7 +13,7 @@ from genc_studio.runtime.intrinsics.kinds import Static
 from genc_studio.runtime.trace import Call
 from genc_studio.runtime.value import LONGEST_TEXT, STR, STRUCT, Value, describe_kind, text_value
 
-_PLACEHOLDER = re.compile(r"\{[A-Za-z0-9_]*\}")
+PLACEHOLDER = re.compile(r"\{[A-Za-z0-9_]*\}")
 
 
 def _is_template_and_names(static: Value | None) -> bool:
@@ -32,7 +32,7 @@ TEMPLATE_AND_NAMES = Static(
 
 def prompt_template(static: Value, _host: Host) -> Operation:
     template = static.text
-    placeholders = set(_PLACEHOLDER.findall(template))
+    placeholders = set(PLACEHOLDER.findall(template))
     if len(placeholders) != 1:
         return Operation(lambda argument, _: _fill(template, {e.label: e.text for e in argument.elements}))
     pieces = template.split(placeholders.pop())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from urllib.parse import urlencode
 
 from genc_studio.runtime.failure import Code, Failure, invalid
@@ -29,18 +29,31 @@ def fetch(host: Host, url: str, body: bytes | None, headers: Mapping[str, str], 
         raise Failure(code, host.trace.secrets.mask_text(str(error))) from None
 
 
+def _asking(host: Host, url: str, ask: Callable[[Value], bytes]) -> Operation:
+    def run(argument: Value, call: Call) -> Value:
+        def answer() -> Value:
+            return text_value(ask(argument).decode(errors="replace"))
+
+        if host.answers is None:
+            return answer()
+        return host.answers.through(
+            call, argument, "" if host.permissions.allows(address_of(url)) else None, answer
+        )
+
+    return Operation(run, _WEB)
+
+
 def rest_call(static: Value, host: Host) -> Operation:
     method, url, key, *_ = (*(element.text for element in static.elements), "")
 
-    def call(argument: Value, _call: Call) -> Value:
+    def ask(argument: Value) -> bytes:
         if method not in ("GET", "POST"):
             raise invalid(f'The method must be GET or POST, and is "{method}".')
         # Never tried twice: the server may have acted on the first.
         headers = {"Authorization": f"Bearer {key}"} if key and method == "POST" else {}
-        answer = fetch(host, url, argument.text.encode() if method == "POST" else None, headers)
-        return text_value(answer.decode(errors="replace"))
+        return fetch(host, url, argument.text.encode() if method == "POST" else None, headers)
 
-    return Operation(call, _WEB)
+    return _asking(host, url, ask)
 
 
 def rest_address(static: Value, _host: Host) -> str:
@@ -48,11 +61,11 @@ def rest_address(static: Value, _host: Host) -> str:
 
 
 def wolfram_alpha(static: Value, host: Host) -> Operation:
-    def call(argument: Value, _call: Call) -> Value:
+    def ask(argument: Value) -> bytes:
         query = {"appid": static.text, "output": "json", "includepodid": "Result", "input": argument.text}
-        return text_value(fetch(host, f"{WOLFRAM}?{urlencode(query)}", None, {}).decode(errors="replace"))
+        return fetch(host, f"{WOLFRAM}?{urlencode(query)}", None, {})
 
-    return Operation(call, _WEB)
+    return _asking(host, WOLFRAM, ask)
 
 
 def wolfram_address(_static: Value, _host: Host) -> str:

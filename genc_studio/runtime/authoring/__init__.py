@@ -1,0 +1,1 @@
+"""Understanding and changing a computation without running it."""
