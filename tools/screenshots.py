@@ -27,7 +27,7 @@ def select(window: MainWindow, path: str) -> None:
 
 def running(window: MainWindow) -> None:
     page = window.files.open_example(next(each for each in examples() if each.title == "Router"))
-    window.panes.run_panel.content.input.setPlainText("You idiots charged me twice. Refund my order.")
+    window.panes.bottom.run_panel.content.input.setPlainText("You idiots charged me twice. Refund my order.")
     window.commands["run.start"].trigger()
     while page.session.results.active:
         QTest.qWait(50)

@@ -28,6 +28,8 @@ class Action(NamedTuple):
     tree_only: bool = False
     # It works even while an editor holds bad input.
     always: bool = False
+    # For one whose name follows the state of things.
+    text_now: Callable[[], str] | None = None
 
 
 # None is a separator.
@@ -89,6 +91,8 @@ class Actions:
         for action_id, entry in self.declared.items():
             action = self._made[action_id]
             action.setEnabled(bool(entry.enabled()))
+            if entry.text_now:
+                action.setText(entry.text_now())
             if entry.checked:
                 action.setChecked(bool(entry.checked()))
 

@@ -16,8 +16,8 @@ def files_to_open(parent: QWidget, title: str, near: Path | None, filters: str =
     return list(map(Path, names))
 
 
-def file_to_open(parent: QWidget, title: str, near: Path | None) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, str(near.parent) if near else "", ALL_FILES)
+def file_to_open(parent: QWidget, title: str, near: Path | None, filters: str = ALL_FILES) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, str(near.parent) if near else "", filters)
     return Path(name) if name else None
 
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu
 from genc_studio.document.document import ChangedOnDiskError, Document
 from genc_studio.errors import StudioError, explain
 from genc_studio.examples import Example, examples
+from genc_studio.runtime.trace_format import TRACE, is_trace
 from genc_studio.schema.builtin import GENC_VALUE, builtin_type
 from genc_studio.schema.types import MessageType
 from genc_studio.ui import dialogs, file_choices
@@ -53,6 +54,7 @@ class FileCommands:
 
         return [
             Action("file.new", "&New Message…", self.new, Keys.New, "new"),
+            Action("file.computation", "New Compu&tation", self.new_computation, "Ctrl+Shift+N"),
             Action("file.open", "&Open…", self.choose_and_open, Keys.Open, "open"),
             Action("file.clipboard", "Open from Clip&board", self.open_clipboard, "Ctrl+Shift+V"),
             Action("file.recent", "Open &Recent", fill=self._fill_recent, enabled=recent_files),
@@ -93,6 +95,9 @@ class FileCommands:
         if (message_type := self._schemas.ask_for_type("New Message", "Create")) is not None:
             self._workspace.add(Session(Document(Buffer(), self._workspace.catalog, message_type)))
 
+    def new_computation(self) -> None:
+        self._workspace.add(Session(Document(Buffer(), self._workspace.catalog, builtin_type(GENC_VALUE))))
+
     def choose_and_open(self) -> None:
         near = self._current_path() or next(iter(recent_files()), None)
         for path in dialogs.files_to_open(self._workspace, "Open", near):
@@ -110,6 +115,10 @@ class FileCommands:
             if page.session.document.path and page.session.document.path.resolve() == path.resolve():
                 self._workspace.setCurrentWidget(page)
                 return page
+        if message_type is None and container is None and is_trace(path):
+            from genc_studio.ui.run.traces import open_trace
+
+            return open_trace(self._workspace, path, lambda: self.open(path, builtin_type(TRACE)))
         return self._opener.open(path, message_type, container)
 
     def open_clipboard(self) -> None:

@@ -11,6 +11,8 @@ from PySide6.QtSvg import QSvgRenderer
 from genc_studio.ui import theme
 
 _RING = "M2 8a6 6 0 1 0 12 0a6 6 0 1 0-12 0"
+_DISC = "M3.5 8a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0"
+_FILLED = ("breakpoint", "condition", "paused")
 _PATHS = {
     "new": "M3.5 1.5h6l3 3v10h-9zM8 6.5v5M5.5 9h5",
     "open": "M1.5 13V3h4.5l1.5 1.5H13V7M1.5 13l2-6h11.5l-2 6z",
@@ -24,6 +26,19 @@ _PATHS = {
     "paste": "M5.5 3H3v11.5h10V3h-2.5M5.5 1.5h5v3h-5z",
     "run": "M4.5 2.5L13 8l-8.5 5.5z",
     "stop": "M3.5 3.5h9v9h-9z",
+    "again": "M13.2 9.5A5.4 5.4 0 1 1 12.4 4.8M12.8 1.8v3.4H9.4",
+    "step_over": "M2 8.5a6 6 0 0 1 11.5-1.5M14 3.8v3.6h-3.6M6.7 12a1.3 1.3 0 1 0 2.6 0a1.3 1.3 0 1 0-2.6 0",
+    "step_into": "M8 1.5V9M5 6l3 3l3-3M6.7 13a1.3 1.3 0 1 0 2.6 0a1.3 1.3 0 1 0-2.6 0",
+    "step_out": "M8 9V1.5M5 4.5l3-3l3 3M6.7 13a1.3 1.3 0 1 0 2.6 0a1.3 1.3 0 1 0-2.6 0",
+    "paused": "M2 5.5h6.5V3l5.5 5l-5.5 5v-2.5H2z",
+    "breakpoint": _DISC,
+    "condition": "M8 2.5L13.5 8L8 13.5L2.5 8z",
+    "pin": "M5 2h6M6 2v4.5L4 9.5h8L10 6.5V2M8 9.5v5",
+    "fit": "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4",
+    "chain": "M1 5.5h4.5v5H1zM10.5 5.5H15v5h-4.5zM5.5 8h5",
+    "branch": "M1.5 8H6l4-4.5h4.5M6 8l4 4.5h4.5",
+    "fallback": "M1.5 4h7M11 2.2l3.5 3.6M14.5 2.2L11 5.8M4 4v8h10M11.5 9.5L14 12l-2.5 2.5",
+    "map": "M1.5 1.5h9v7h-9zM3.5 11H13V3.8M6 13.5h9.2V6",
     "close": "M4 4l8 8M12 4l-8 8",
     "previous": "M10 3.5L5.5 8l4.5 4.5",
     "next": "M6 3.5L10.5 8L6 12.5",
@@ -47,8 +62,9 @@ def icon(name: str, meaning: str = "text") -> QIcon:
 
 @cache
 def _render(name: str, colour: str) -> QIcon:
+    fill = colour if name in _FILLED else "none"
     renderer = QSvgRenderer(
-        f'<svg viewBox="0 0 16 16"><path d="{_PATHS[name]}" fill="none" stroke="{colour}" stroke-width="1.3"'
+        f'<svg viewBox="0 0 16 16"><path d="{_PATHS[name]}" fill="{fill}" stroke="{colour}" stroke-width="1.3"'
         ' stroke-linecap="round" stroke-linejoin="round"/></svg>'.encode()
     )
     result = QIcon()

@@ -6,19 +6,20 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QSizePolicy, QStackedWidget, QWidget
 
 from genc_studio import __version__
 from genc_studio.schema.catalog import Catalog
 from genc_studio.ui import icons
 from genc_studio.ui.actions import Action, Actions
-from genc_studio.ui.edit_commands import EditCommands
+from genc_studio.ui.authoring.commands import ProgramCommands
 from genc_studio.ui.file_commands import FileCommands
 from genc_studio.ui.opening import Opener
 from genc_studio.ui.page import Page
 from genc_studio.ui.panes import Panes
 from genc_studio.ui.run.commands import RunCommands
+from genc_studio.ui.run.debug_commands import DebugCommands
 from genc_studio.ui.schema_commands import SchemaCommands
 from genc_studio.ui.status_bar import StatusBar
 from genc_studio.ui.transfer_commands import TransferCommands
@@ -37,8 +38,14 @@ _TOOLBAR = (
     "go.find",
     "",
     "run.start",
+    "run.again",
     "run.stop",
+    "debug.over",
+    "debug.into",
+    "debug.out",
 )
+_ICON_ONLY = ("edit.undo", "edit.redo", "debug.over", "debug.into", "debug.out")
+_ON_A_NODE = ("debug.breakpoint", "debug.condition", "debug.to_here", "debug.alone", "debug.pin", "run.bind")
 _READINGS = ("schema.record", "schema.decode", "schema.retype")
 _NOT_IN_CONTEXT_MENU = ("edit.undo", "edit.redo")
 
@@ -52,7 +59,7 @@ class MainWindow(QMainWindow):
         self.types = TypeCommands(workspace, opener, self.schemas)
         self.files = FileCommands(workspace, opener, self.schemas)
         self.runs = RunCommands(workspace)
-        self.panes = Panes(workspace)
+        self.panes = Panes(workspace, self.runs)
         self.welcome = Welcome(self.files, self.schemas)
         self._screens = QStackedWidget()
         self._screens.addWidget(self.welcome)
@@ -77,7 +84,7 @@ class MainWindow(QMainWindow):
         self._suit_document()
 
     def _add_menus(self) -> None:
-        editing, transfer = EditCommands(self.workspace), TransferCommands(self.workspace)
+        editing, transfer = ProgramCommands(self.workspace), TransferCommands(self.workspace)
         add = self.commands.add_menu
         add(
             "&File",
@@ -89,6 +96,7 @@ class MainWindow(QMainWindow):
                 *editing.history(),
                 None,
                 *editing.structure(),
+                *editing.program(),
                 None,
                 *transfer.clipboard(),
                 None,
@@ -114,6 +122,7 @@ class MainWindow(QMainWindow):
         add("&Go", [*self.panes.search(), None, *jumps])
         add("&Schema", [*self.types.menu(), None, *self.schemas.menu()])
         add("&Run", [*self.runs.menu(), None, *self.panes.call_steps()])
+        add("&Debug", DebugCommands(self.workspace, self.runs).menu())
         add("&Help", [Action("help.about", "&About GenC Studio", self._about)])
 
     def _add_toolbar(self) -> None:
@@ -125,6 +134,8 @@ class MainWindow(QMainWindow):
         for action_id in _TOOLBAR:
             if action_id:
                 toolbar.addAction(self.commands[action_id])
+                if action_id in _ICON_ONLY:
+                    self.commands[action_id].setPriority(QAction.Priority.LowPriority)
             else:
                 toolbar.addSeparator()
         gap = QWidget()
@@ -143,6 +154,8 @@ class MainWindow(QMainWindow):
 
     def _pop_up_edits(self, page: Page, point: QPoint) -> None:
         menu = QMenu(page)
+        menu.addActions([self.commands[each] for each in _ON_A_NODE if self.commands[each].isEnabled()])
+        menu.addSeparator()
         edit_menu = self.commands.menus["&Edit"].actions()[len(_NOT_IN_CONTEXT_MENU) :]
         menu.addActions([action for action in edit_menu if action.isEnabled()])
         menu.addSeparator()

@@ -4,19 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
-    QFrame,
-    QHeaderView,
-    QLineEdit,
     QMainWindow,
-    QTreeWidget,
-    QTreeWidgetItem,
     QWidget,
 )
 
@@ -24,74 +17,38 @@ from genc_studio.document.node import Node
 from genc_studio.document.nodes import MessageNode
 from genc_studio.document.paths import parse_path, path_of, resolve
 from genc_studio.errors import StudioError
-from genc_studio.ui import theme
 from genc_studio.ui.actions import Actions
-from genc_studio.ui.list_keys import ListKeys
-from genc_studio.ui.previews import one_line, preview
+from genc_studio.ui.chooser import Chooser, Entry
+from genc_studio.ui.previews import preview
 from genc_studio.ui.session import Session
-from genc_studio.ui.widgets import Label, column
-
-_Entry = tuple[str, str, Callable[[], object]]
 
 
-class Palette(QFrame):
+class Palette(Chooser):
     def __init__(self, window: QMainWindow, commands: Actions | None, session: Session | None) -> None:
         """Without `commands`, it only goes to paths."""
-        super().__init__(window, Qt.WindowType.Popup)
         self._commands = commands
         self._session = session
-        self._entries: list[_Entry] = []
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setFrameShape(QFrame.Shape.StyledPanel)
-        hint = (
-            "Type a command, or a path"
-            if commands
-            else "Type a path, such as graph.node[3].name. Tab completes it."
-        )
-        self.text = QLineEdit(placeholderText=hint)
-        self.text.installEventFilter(self)
-        self.text.textChanged.connect(self._list)
-        self.text.returnPressed.connect(self._perform)
-        self.choices = QTreeWidget(columnCount=2)
-        ListKeys(self.text, self.choices)
-        self.choices.setHeaderHidden(True)
-        self.choices.setRootIsDecorated(False)
-        self.choices.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
-        self.choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.choices.itemClicked.connect(self._perform)
-        self.complaint = Label(meaning="error")
-        self.setLayout(column(self.text, self.complaint, self.choices, margin=6))
-        self.resize(min(620, window.width()), 360)
-        self.move(window.mapToGlobal(QPoint((window.width() - self.width()) // 2, 60)))
-        self._list()
-        self.show()
-        self.text.setFocus()
+        paths = "Type a path, such as graph.node[3].name. Tab completes it."
+        super().__init__(window, "Type a command, or a path" if commands else paths)
 
-    def _list(self) -> None:
-        text, reason = self.text.text(), None
-        self._entries = self._matching_commands(text)
+    def entries_for(self, text: str) -> list[Entry]:
+        entries = self._matching_commands(text)
         try:
             if self._session and (text or not self._commands):
                 found = self._matching_nodes(self._session, text)
-                self._entries += (
-                    (path_of(node), preview(node), partial(self._go_to, node)) for node in found
-                )
-        except StudioError as error:
-            is_path = not self._commands or "." in text or "[" in text
-            reason = (
-                str(error)
-                if is_path
-                else "No field is called that, and no such command applies to the selection."
-            )
-        self.complaint.say(None if self._entries else reason or "Nothing matches.")
-        self.choices.clear()
-        for title, note, _ in self._entries:
-            item = QTreeWidgetItem(self.choices, [one_line(title), note])
-            item.setForeground(1, theme.colour("dim"))
-        self.choices.setCurrentIndex(self.choices.model().index(0, 0))
+                entries += (Entry(path_of(node), preview(node), partial(self._go_to, node)) for node in found)
+        except StudioError:
+            if entries:
+                return entries
+            if not self._commands or "." in text or "[" in text:
+                raise
+            raise StudioError(
+                "No field is called that, and no such command applies to the selection."
+            ) from None
+        return entries
 
-    def _matching_commands(self, text: str) -> list[_Entry]:
-        entries: list[_Entry] = []
+    def _matching_commands(self, text: str) -> list[Entry]:
+        entries: list[Entry] = []
         for title, menu in self._commands.menus.items() if self._commands else ():
             for action in menu.actions():
                 if (submenu := action.menu()) is not None and action.isEnabled():
@@ -107,7 +64,7 @@ class Palette(QFrame):
                         and all(word in name.lower() for word in text.lower().split())
                     ):
                         keys = each.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-                        entries.append((name, keys, each.trigger))
+                        entries.append(Entry(name, keys, each.trigger))
         return entries
 
     def _matching_nodes(self, session: Session, text: str) -> list[Node]:
@@ -135,16 +92,3 @@ class Palette(QFrame):
         self._session.select(node)
         if isinstance(page := self._session.parent(), QWidget):
             page.setFocus()
-
-    def _perform(self) -> None:
-        if self._entries:
-            action = self._entries[self.choices.currentIndex().row()][2]
-            self.close()
-            action()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key()
-        if pressed == Qt.Key.Key_Tab and self._entries:
-            self.text.setText(self._entries[self.choices.currentIndex().row()][0])
-            return True
-        return super().eventFilter(watched, event)

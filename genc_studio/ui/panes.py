@@ -3,42 +3,28 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
 from genc_studio import settings
-from genc_studio.ui import icons, theme
+from genc_studio.ui import theme
 from genc_studio.ui.actions import Action, Menu
-from genc_studio.ui.hex_view import HexView
+from genc_studio.ui.bottom_panes import BottomPanes
 from genc_studio.ui.inspector.pane import Inspector
 from genc_studio.ui.page import TREE, VIEWS, Page
+from genc_studio.ui.run.commands import RunCommands
 from genc_studio.ui.tree.view import DocumentTree
-from genc_studio.ui.widgets import Deferred
 from genc_studio.ui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from genc_studio.ui.find_pane import FindPane
-    from genc_studio.ui.problems_pane import ProblemsPane
-    from genc_studio.ui.run.panel import RunPanel
 
 
 class Panes(QSplitter):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, runs: RunCommands) -> None:
         super().__init__(childrenCollapsible=False)
         self._workspace = workspace
         self.inspector = Inspector(workspace)
-        self.run_panel = Deferred(self._make_run_panel)
-        self.hex_view = HexView(workspace)
-        self.bottom = QTabWidget(documentMode=True)
-        self.bottom.addTab(self.run_panel, "Run")
-        self.bottom.addTab(self.hex_view, "Bytes")
-        self.finder = Deferred(self._make_finder)
-        self.problems = Deferred(self._make_problems)
-        self.bottom.addTab(self.problems, "Problems")
-        self.bottom.addTab(self.finder, "Find")
+        self.bottom = BottomPanes(workspace, runs)
         self._stack = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._stack.addWidget(workspace)
         self._stack.addWidget(self.bottom)
@@ -47,37 +33,15 @@ class Panes(QSplitter):
         self.addWidget(self.inspector)
         self.setStretchFactor(0, 1)
         self.reset_layout()
-        workspace.changed.connect(self._suit_document)
-        workspace.page_added.connect(self._adopt)
-
-    def _make_run_panel(self) -> RunPanel:
-        from genc_studio.ui.run.panel import RunPanel
-
-        return RunPanel(self._workspace)
-
-    def _make_finder(self) -> FindPane:
-        from genc_studio.ui.find_pane import FindPane
-
-        return FindPane(self._workspace)
-
-    def _make_problems(self) -> ProblemsPane:
-        from genc_studio.ui.problems_pane import ProblemsPane
-
-        pane = ProblemsPane(self._workspace)
-        pane.counted.connect(self._count_problems)
-        return pane
-
-    def _count_problems(self, count: int) -> None:
-        number = self.bottom.indexOf(self.problems)
-        self.bottom.setTabText(number, f"Problems ({count:,})" if count else "Problems")
-        self.bottom.setTabIcon(number, icons.icon("warning", "error") if count else QIcon())
+        self.bottom.wants_room.connect(self._make_room)
+        workspace.page_added.connect(lambda page: page.tree.editors.needs_room.connect(self._edit_elsewhere))
 
     def search(self) -> Menu:
         def has_page() -> Page | None:
             return self._workspace.page
 
         def step(by: int) -> None:
-            self.finder.content.matches.step(by)
+            self.bottom.finder.content.matches.step(by)
 
         return [
             Action("go.find", "&Find and Replace", self._find, "Ctrl+F; Ctrl+H", "find", has_page),
@@ -86,15 +50,15 @@ class Panes(QSplitter):
             Action(
                 "go.problems",
                 "Pro&blems",
-                partial(self.bring_up, self.problems),
+                partial(self.bottom.bring_up, self.bottom.problems),
                 "Ctrl+Shift+M",
                 enabled=has_page,
             ),
         ]
 
     def _find(self) -> None:
-        self.bring_up(self.finder)
-        self.finder.content.text.selectAll()
+        self.bottom.bring_up(self.bottom.finder)
+        self.bottom.finder.content.text.selectAll()
 
     def _has_view(self, name: str) -> bool:
         session = self._workspace.session
@@ -121,6 +85,14 @@ class Panes(QSplitter):
                 checked=lambda: (t := tree()) and t.raw,
             ),
             Action(
+                "view.types",
+                "Inferred T&ypes",
+                self._flip_types,
+                "Ctrl+Shift+Y",
+                enabled=lambda: (t := tree()) and t.shows_program,
+                checked=lambda: (t := tree()) and t.show_types,
+            ),
+            Action(
                 "view.unset",
                 "&Unset Fields",
                 partial(self._flip, unset=True),
@@ -143,12 +115,16 @@ class Panes(QSplitter):
             Action(
                 "view.run",
                 "Go to Run &Input",
-                partial(self.bring_up, self.run_panel),
+                self._go_to_input,
                 "Ctrl+L",
                 enabled=is_computation,
             ),
             Action(
-                "view.bytes", "Go to &Bytes", partial(self.bring_up, self.hex_view), "Ctrl+B", enabled=tree
+                "view.bytes",
+                "Go to &Bytes",
+                partial(self.bottom.bring_up, self.bottom.hex_view),
+                "Ctrl+B",
+                enabled=tree,
             ),
             None,
             Action(
@@ -171,7 +147,24 @@ class Panes(QSplitter):
         def has_results() -> object:
             return self._workspace.session and self._workspace.session.results
 
+        def travel(by: int) -> None:
+            self.bottom.bring_up(self.bottom.timeline)
+            self.bottom.timeline.content.step(by)
+
+        def pane(name: str, text: str, keys: str) -> Action:
+            return Action(
+                f"run.{name}",
+                text,
+                partial(self.bottom.bring_up, getattr(self.bottom, name)),
+                keys,
+                enabled=has_results,
+            )
+
         return [
+            pane("timeline", "Time&line", "Ctrl+Shift+T"),
+            pane("runs", "&Compare Runs", "Ctrl+Shift+D"),
+            Action("run.back", "Step Bac&k in Time", partial(travel, -1), "Ctrl+[", enabled=has_results),
+            Action("run.forward", "Step &Forward in Time", partial(travel, 1), "Ctrl+]", enabled=has_results),
             Action("run.previous", "&Previous Call", partial(step, -1), "Alt+Left", enabled=has_results),
             Action("run.next", "&Next Call", partial(step, 1), "Alt+Right", enabled=has_results),
         ]
@@ -182,15 +175,23 @@ class Panes(QSplitter):
         self.setSizes([930, 350])
         self._stack.setSizes([440, 200])
 
-    def bring_up(self, pane: QWidget) -> None:
-        self.bottom.show()
-        self.bottom.setCurrentWidget(pane)
-        pane.setFocus()
+    def _make_room(self) -> None:
+        above, below = self._stack.sizes()
+        if below < (wanted := (above + below) * 9 // 20):
+            self._stack.setSizes([above + below - wanted, wanted])
+
+    def _go_to_input(self) -> None:
+        results = self._workspace.session.results if self._workspace.session else None
+        self.bottom.bring_up(self.bottom.debug if results and results.pause else self.bottom.run_panel)
 
     def _toggle(self, action_id: str, text: str, pane: QWidget) -> Action:
         return Action(
             action_id, text, lambda: pane.setVisible(pane.isHidden()), checked=lambda: not pane.isHidden()
         )
+
+    def _flip_types(self) -> None:
+        if page := self._workspace.page:
+            page.tree.flip_types()
 
     def _flip_keys(self) -> None:
         if session := self._workspace.session:
@@ -200,25 +201,14 @@ class Panes(QSplitter):
         if page := self._workspace.page:
             page.tree.set_view(raw=page.tree.raw != raw, show_unset=page.tree.show_unset != unset)
 
-    def _suit_document(self) -> None:
-        runnable = bool(self._workspace.session and self._workspace.session.is_computation)
-        number = self.bottom.indexOf(self.run_panel)
-        if self.bottom.isTabVisible(number) != runnable:
-            self.bottom.setTabVisible(number, runnable)
-            self.bottom.setCurrentWidget(self.run_panel if runnable else self.hex_view)
-
-    def _adopt(self, page: Page) -> None:
-        # Looking for problems waits until the first rows are on screen.
-        QTimer.singleShot(250, self, lambda: self.problems.content)
-        page.tree.editors.needs_room.connect(self._edit_elsewhere)
-
     def _edit_elsewhere(self) -> None:
         editor = self.inspector.content.content.editor
         if editor.isHidden():
-            self.bring_up(self.hex_view)
+            self.bottom.bring_up(self.bottom.hex_view)
         else:
             self.inspector.show()
             editor.setFocus()
+            editor.moveCursor(QTextCursor.MoveOperation.End)
 
 
 def _fill_themes(menu: QMenu) -> None:

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from genc_studio.document.problems import Problem, problems
 from genc_studio.ui.previews import one_line
 from genc_studio.ui.result_list import ResultList
+from genc_studio.ui.session import Session
 from genc_studio.ui.theme import Look
-from genc_studio.ui.widgets import button, column, row
+from genc_studio.ui.widgets import button, column, menu_text, row
 from genc_studio.ui.workspace import Workspace
 
 
-class ProblemsPane(QWidget):
-    counted = Signal(int)
+def _problems_of(session: Session) -> Iterator[Problem | None]:
+    yield from problems(session.document)
+    if session.is_computation:
+        yield from session.checks.problems(session.document.root)
 
+
+class ProblemsPane(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -46,22 +51,23 @@ class ProblemsPane(QWidget):
 
     def _check(self) -> None:
         session = self._workspace.session
-        if (root := session and session.document.root) is not self._checked:
-            self._checked = root
-            self.problems.fill(partial(problems, session.document) if session else None, keep_place=True)
+        subject = session and (session.document.root, session.is_computation and session.checks)
+        if subject != self._checked:
+            self._checked = subject
+            self.problems.fill(partial(_problems_of, session) if session else None, keep_place=True)
 
     def _go_to(self, problem: Problem) -> None:
         if session := self._workspace.session:
             session.select(problem.node)
 
     def _offer_repairs(self) -> None:
-        self.counted.emit(len(self.problems.results))
+        self._workspace.problems_counted.emit(len(self.problems.results))
         problem: Any = self.problems.current or next(iter(self.problems.results), None)
         for old in self.repairs.values():
             old.hide()
             old.deleteLater()
         self.repairs = {
-            name: button(name, partial(self._repair, problem, name))
+            name: button(menu_text(name), partial(self._repair, problem, name))
             for name in (problem.repairs if problem else ())
         }
         for new in self.repairs.values():

@@ -19,6 +19,7 @@ from genc_studio.schema.builtin import EMBEDDING_REQUESTS, GENC_VALUE
 from genc_studio.schema.types import MessageType
 from genc_studio.ui import file_choices
 from genc_studio.ui.masking import KeyMask
+from genc_studio.ui.run.marks import Marks
 from genc_studio.ui.run.run_input import RunInput
 from genc_studio.wire.buffer import Splice
 from genc_studio.wire.changes import Change, to_splices
@@ -26,7 +27,11 @@ from genc_studio.wire.source import FileSource
 
 if TYPE_CHECKING:
     from genc_studio.runtime.records import Error
+    from genc_studio.ui.authoring.checks import Checks
+    from genc_studio.ui.run.batches import Batch
     from genc_studio.ui.run.results import RunResults
+
+_RUNS_KEPT = 20
 
 
 class Session(QObject):
@@ -34,6 +39,10 @@ class Session(QObject):
     changed = Signal()
     selection_changed = Signal()
     results_changed = Signal()
+    # A breakpoint or pin was set or removed.
+    marks_changed = Signal()
+    # `run_input` was filled from a recorded run.
+    input_changed = Signal()
     # It was saved, or what can be undone changed.
     status_changed = Signal()
     # Something that the user tried was refused, and why.
@@ -51,6 +60,13 @@ class Session(QObject):
         self.selected: Node = document.root
         self.run_input = RunInput()
         self.results: RunResults | None = None
+        # Earlier runs, oldest first.
+        self.history: list[RunResults] = []
+        self._runs_made = 0
+        self.marks = Marks()
+        self.marks_changed.connect(self.results_changed)
+        self.batch: Batch | None = None
+        self._checks: Checks | None = None
         # The other open documents.
         self.neighbours: Callable[[], list[Session]] = list
         self._name = name
@@ -73,6 +89,23 @@ class Session(QObject):
     @property
     def results_are_stale(self) -> bool:
         return self.results is not None and self.results.buffer.pieces != self.document.buffer.pieces
+
+    @property
+    def checks(self) -> Checks:
+        """Of a computation."""
+        if self._checks is None or self._checks.buffer is not self.document.buffer:
+            from genc_studio.ui.authoring.checks import Checks
+
+            self._checks = Checks(self.document.buffer)
+        return self._checks
+
+    def forget_checks(self) -> None:
+        self._checks = None
+
+    def remember_run(self, results: RunResults) -> None:
+        self._runs_made += 1
+        results.title = f"Run {self._runs_made}" + (f", {results.title}" if results.title else "")
+        self.history = [*self.history[1 - _RUNS_KEPT :], results]
 
     def select(self, node: Node) -> None:
         self.selected = node

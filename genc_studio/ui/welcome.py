@@ -86,6 +86,9 @@ class Welcome(QWidget):
         runnable = [
             Card("run", each.title, each.about, partial(files.open_example, each)) for each in examples()
         ]
+        runnable.append(
+            Card("add", "New Computation", "Build your own pipeline, step by step.", files.new_computation)
+        )
         left = column(
             Label("Start", bold=True),
             *start,
@@ -93,7 +96,7 @@ class Welcome(QWidget):
             *recent,
             None,
         )
-        right = column(Label("Examples that run", bold=True), *runnable, None)
+        right = column(Label("Computations that run", bold=True), *runnable, None)
         columns = row(left, right)
         columns.setSpacing(24)
         for each in (left, right):

@@ -108,6 +108,12 @@ def _box(
     return layout
 
 
+def named(widget: Content, name: str) -> Content:
+    """For screen readers."""
+    widget.setAccessibleName(name)
+    return widget
+
+
 def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)

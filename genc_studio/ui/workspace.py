@@ -24,6 +24,9 @@ class Workspace(QTabWidget):
     # A run began or ended, in any document.
     run_state_changed = Signal()
     setup_changed = Signal()
+    input_changed = Signal()
+    batch_began = Signal()
+    problems_counted = Signal(int)
 
     def __init__(self, catalog: Catalog) -> None:
         super().__init__()
@@ -35,6 +38,7 @@ class Workspace(QTabWidget):
         self.setDocumentMode(True)
         self.setMovable(True)
         self.currentChanged.connect(self._announce_all)
+        self.setup_changed.connect(self._check_afresh)
         self.tabBarClicked.connect(lambda _: self.commit_edits())
 
     @property
@@ -67,6 +71,7 @@ class Workspace(QTabWidget):
             (session.status_changed, self.changed),
             (session.selection_changed, self.selection_changed),
             (session.results_changed, self.results_changed),
+            (session.input_changed, self.input_changed),
         ):
             self._relay(page, source, signal)
         number = self.addTab(page, "")
@@ -98,6 +103,11 @@ class Workspace(QTabWidget):
         if self.tabText(number := self.indexOf(page)) != title:
             self.setTabText(number, title)
             self.setTabToolTip(number, tooltip(str(document.path or "")))
+
+    def _check_afresh(self) -> None:
+        for page in self.pages:
+            page.session.forget_checks()
+        self._announce_all()
 
     def _announce_all(self) -> None:
         self.changed.emit()

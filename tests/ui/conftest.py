@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication
 from genc_studio.schema.catalog import Catalog
 from genc_studio.ui import theme
 from genc_studio.ui.main_window import MainWindow
+from tests.support import value_bytes
 from tests.ui.user import User
 
 
@@ -25,3 +26,13 @@ def user(qtbot):
     window.hide()
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture
+def computing(user, blob):
+    def open_computation(computation, text="x", mode="Text"):
+        user.drop(blob(value_bytes(computation)))
+        user.run_panel.mode.setCurrentText(mode)
+        user.run_panel.input.setPlainText(text)
+
+    return open_computation

@@ -56,7 +56,7 @@ def test_an_unbound_model_is_bound_from_its_row(user, blob, serving, own_keyring
     # The child process cannot see this test's keyring.
     settings.remember("keys", [])
     finished(user)
-    assert (user.cell("Result"), user.inspector.calls.content.tokens.text()) == (
+    assert (user.cell("Result"), user.inspector.calls.content.tokens.text().partition(";")[0]) == (
         '"Hello"',
         "7 tokens in, 2 out",
     )

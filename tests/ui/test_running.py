@@ -11,20 +11,10 @@ from genc_studio.runtime.bindings import Binding, store_binding
 from genc_studio.ui import theme
 from genc_studio.ui.welcome import Card
 from tests.hub import hub
-from tests.support import chain, configured, endless_loop, function, intrinsic, struct, value_bytes
+from tests.support import chain, configured, endless_loop, function, intrinsic, struct
 
 TEST_MODEL = intrinsic("model_inference", "test_model")
 GONE = intrinsic("model_inference", "/gone")
-
-
-@pytest.fixture
-def computing(user, blob):
-    def open_computation(computation, text="x", mode="Text"):
-        user.drop(blob(value_bytes(computation)))
-        user.run_panel.mode.setCurrentText(mode)
-        user.run_panel.input.setPlainText(text)
-
-    return open_computation
 
 
 def test_the_prompt_chain_streams_an_answer_and_an_insult_is_flagged(models, user):

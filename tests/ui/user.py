@@ -15,7 +15,8 @@ class User:
     def __init__(self, qtbot, window):
         self.qtbot = qtbot
         self.window = window
-        self.panes = window.panes
+        self.panes = window.panes.bottom
+        self.panes.bottom = self.panes
         self.inspector = window.panes.inspector
 
     @property
@@ -43,7 +44,8 @@ class User:
         if not QApplication.activePopupWidget() and not QApplication.activeModalWidget():
             self.window.activateWindow()
             self.qtbot.waitUntil(self.window.isActiveWindow)
-        return QApplication.activePopupWidget() or QApplication.focusWidget() or self.window
+        popup = QApplication.activePopupWidget()
+        return (popup and (popup.focusWidget() or popup)) or QApplication.focusWidget() or self.window
 
     def press(self, *keys):
         for key in keys:
@@ -51,7 +53,8 @@ class User:
         QApplication.processEvents()
 
     def type(self, text):
-        QTest.keyClicks(self._focus(), text)
+        QTest.keyClicks(self._focus(), text[:1])
+        QTest.keyClicks(self._focus(), text[1:])
 
     def click(self, widget, point=None):
         QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=point or widget.rect().center())
@@ -114,9 +117,20 @@ class User:
     def wait_until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
 
-    def run(self):
-        self.press("F5")
-        self.wait_until(lambda: not self.session.results.active)
+    def run(self, key="F5"):
+        """Until it ends or pauses."""
+        self.press(key)
+        self.wait_until(lambda: self.session.results.pause or not self.session.results.active)
+
+    def insert(self, search, text=None):
+        """A step from the palette. A template's text is typed into the inspector."""
+        self.press("Ins")
+        self.type(search)
+        self.press("Return")
+        if text is not None:
+            self.press("Ctrl+A")
+            self.type(text)
+            self.press("Ctrl+Return")
 
     @contextlib.contextmanager
     def answering(self, answer):

@@ -7,10 +7,10 @@ from bisect import bisect_left
 from PySide6.QtWidgets import QFrame, QSpinBox, QWidget
 
 from genc_studio import words
-from genc_studio.runtime.records import CallRecord, Fate, Safety, Status
+from genc_studio.runtime.records import CallRecord, Fate, Origin, Safety, Status
 from genc_studio.ui.inspector.score_bars import ScoreBars, stage_name
 from genc_studio.ui.inspector.value_view import ValueView
-from genc_studio.ui.run.looks import result_look, safety_look
+from genc_studio.ui.run.looks import result_look, safety_look, token_facts
 from genc_studio.ui.run.results import NodeResults
 from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import IconButton, Label, button, column, holding, row
@@ -69,10 +69,16 @@ class CallSection(QWidget):
         self._show_stepper(node, call)
         look = result_look(call)
         timing = "" if call.seconds is None else f" in {words.duration(call.seconds)}"
-        heading = {Status.OK: f"Finished{timing}", Status.RUNNING: "Running…", Status.CANCELLED: "Stopped"}
+        finished = "Reused from an earlier run" if call.reused else f"Finished{timing}"
+        heading = {
+            Status.OK: "Pinned" if call.origin == Origin.PINNED else finished,
+            Status.WAITING: "Waiting for its input or its turn",
+            Status.RUNNING: "Running…",
+            Status.CANCELLED: "Stopped",
+        }
         stale = ", before the last edit" if session.results_are_stale else ""
         self.status.say(heading.get(call.status, f"Failed{timing}") + stale, "dim" if stale else look.meaning)
-        self.tokens.say(call.tokens and "{:,} tokens in, {:,} out".format(*call.tokens))
+        self.tokens.say("; ".join(token_facts(call)))
         fate = f"\n{_FATES[call.fate]}" if call.fate in _FATES else ""
         self.error.say(call.error and f"{call.error.code}: {call.error.message}{fate}", look.meaning)
         self._cause.setVisible(
@@ -96,7 +102,11 @@ class CallSection(QWidget):
             widget.setVisible(call.input is not None)
         for widget in (self._output_title, self.output):
             widget.setVisible(has_output)
-        self._output_title.setText("Logged" if call.logged else "Output")
+        changed = ", as you changed it"
+        self._input_title.setText("Input" + changed * (call.origin == Origin.CHANGED_INPUT))
+        self._output_title.setText(
+            ("Logged" if call.logged else "Output") + changed * (call.origin == Origin.CHANGED_RESULT)
+        )
         if call.input is not None:
             self.input.show_value(call.input)
         if call.output is not None:

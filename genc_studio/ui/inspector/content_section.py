@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtWidgets import QWidget
 
 from genc_studio.document.node import Node, ScalarNode, UnsetNode
@@ -11,6 +13,9 @@ from genc_studio.ui.inspector.value_view import ValueView, read_picture
 from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import column
 
+if TYPE_CHECKING:
+    from genc_studio.ui.authoring.placeholders import Placeholders
+
 _LARGEST_PREVIEW = 32 << 20
 
 
@@ -19,6 +24,7 @@ class ContentSection(QWidget):
         super().__init__()
         self.editor = TextEditor()
         self.preview = ValueView("Preview")
+        self.placeholders: Placeholders | None = None
         self.setLayout(column(self.editor, self.preview))
 
     def show_node(self, session: Session, node: ScalarNode | UnsetNode) -> None:
@@ -30,6 +36,7 @@ class ContentSection(QWidget):
         self.editor.setVisible(editable)
         if isinstance(content, str) and editable:
             self.editor.load(session, node, content)
+            self._highlight(session, node)
         else:
             self.editor.release()
         mimetype = _mimetype(node)
@@ -38,6 +45,13 @@ class ContentSection(QWidget):
         self.preview.setVisible(shown)
         if shown and isinstance(content, str | bytes):
             self.preview.show_content(content, mimetype)
+
+    def _highlight(self, session: Session, node: Node) -> None:
+        if session.is_computation or self.placeholders:
+            from genc_studio.ui.authoring.placeholders import Placeholders, placeholder_pattern
+
+            self.placeholders = self.placeholders or Placeholders(self.editor.document())
+            self.placeholders.look_for(placeholder_pattern(session, node) if session.is_computation else None)
 
 
 def _mimetype(node: Node) -> str:

@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QFrame, QScrollArea
 from genc_studio import words
 from genc_studio.document.node import Node, ScalarNode, UnsetNode
 from genc_studio.document.nodes import MessageNode
+from genc_studio.ui.previews import one_line
+from genc_studio.ui.run.marks import key_of
 from genc_studio.ui.session import Session
 from genc_studio.ui.tree.items import Item
 from genc_studio.ui.widgets import Deferred, Label, column, holding
@@ -31,12 +33,12 @@ class Inspector(QScrollArea):
         self.facts = Label(meaning="dim")
         self.comment = Label()
         self.problem = Label(meaning="error")
-        self.content = Deferred(_content_section)
+        self.content = Deferred(self._content_section)
         self.calls = Deferred(_call_section)
         self.readings = Deferred(_readings_section)
         for section in (self.content, self.readings, self.calls):
             section.hide()
-        parts = (self.title, self.facts, self.comment, self.problem, self.content, self.readings, self.calls)
+        parts = (self.title, self.facts, self.comment, self.content, self.problem, self.readings, self.calls)
         self.setWidget(holding(column(*parts, None, margin=10)))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -54,11 +56,19 @@ class Inspector(QScrollArea):
         item = page.tree.current_item
         node = item.value_node
         self.title.say(item.name)
-        self.facts.say(_facts(node))
+        key = key_of(item.run_node)
+        inferred = item.is_program and one_line(page.session.checks.type_of(key))
+        self.facts.say(inferred or _facts(node))
         self.comment.say(_comment(item))
-        self.problem.say(
-            item.problem or (_OVERRIDDEN if item.overridden else None), "error" if item.problem else "dim"
-        )
+        remarks = page.session.checks.remarks_on(key) if item.is_program else []
+        if remarks and not item.problem:
+            self.problem.say(
+                "\n".join(remark.text for remark in remarks), "error" if remarks[0].fails else "warning"
+            )
+        else:
+            self.problem.say(
+                item.problem or (_OVERRIDDEN if item.overridden else None), "error" if item.problem else "dim"
+            )
         self._show_content(page.session, node)
         undeclared = (
             node.parent is not None and bool(node.spans and node.field.number) and not node.field.declared
@@ -67,6 +77,14 @@ class Inspector(QScrollArea):
             self.readings.content.show_node(page.session, node)
         self.readings.setVisible(undeclared)
         self._show_results()
+
+    def _content_section(self) -> ContentSection:
+        from genc_studio.ui.inspector.content_section import ContentSection
+
+        section = ContentSection()
+        section.editor.left.connect(lambda: self._workspace.page and self._workspace.page.setFocus())
+        section.editor.typing.found.connect(lambda problem: self.problem.say(problem, "warning"))
+        return section
 
     def _commit(self) -> bool:
         return self.content.built is None or self.content.built.editor.commit()
@@ -91,12 +109,6 @@ class Inspector(QScrollArea):
             if node or self.calls.built:
                 self.calls.content.show_node(page.session, node)
             self.calls.setVisible(node is not None)
-
-
-def _content_section() -> ContentSection:
-    from genc_studio.ui.inspector.content_section import ContentSection
-
-    return ContentSection()
 
 
 def _readings_section() -> ReadingsSection:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from itertools import chain
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QTextEdit
 
 from genc_studio.document import edits, scalars
 from genc_studio.document.anchors import anchor_of, find_again
 from genc_studio.document.node import Node
+from genc_studio.ui.authoring.typing_check import TypingCheck
 from genc_studio.ui.session import Session
 
 LONGEST_EDITED_TEXT = 200_000
@@ -22,12 +23,17 @@ _FRAGILE = "\r\u2029\ufdd0\ufdd1"
 class TextEditor(QTextEdit):
     """Applies on Ctrl+Enter, and when the focus leaves. Esc goes back to the stored text."""
 
+    # The user is done with it.
+    left = Signal()
+
     def __init__(self) -> None:
         super().__init__(acceptRichText=False, tabChangesFocus=True)
         self.setAccessibleName("Text of the selected field")
         self._target: tuple[Session, Node] | None = None
         self._text = ""
         self._stand_ins: dict[int, int] = {}
+        self.typing = TypingCheck(self)
+        self.textChanged.connect(self._check_typing)
         self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
 
     def load(self, session: Session, node: Node, text: str) -> None:
@@ -38,6 +44,7 @@ class TextEditor(QTextEdit):
 
     def release(self) -> None:
         self._target = None
+        self.typing.cancel()
 
     def _show_stored(self) -> None:
         free = (code for code in chain([ord("␍")], range(0xE000, 0xF8FF)) if chr(code) not in self._text)
@@ -61,13 +68,22 @@ class TextEditor(QTextEdit):
         plan = lambda: edits.set_value(node, scalars.from_text(node.field, text))  # noqa: E731
         return session.attempt(f"Set {node.field.name}", plan)
 
+    def _check_typing(self) -> None:
+        if self._target and self.hasFocus():
+            session, node = self._target
+            self.typing.soon(
+                session, node, lambda: edits.set_value(node, scalars.from_text(node.field, self._typed))
+            )
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self._show_stored()
+            self.left.emit()
         elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
         elif event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.commit()
+            if self.commit():
+                self.left.emit()
         else:
             # Shift+Enter would insert U+2028.
             self.textCursor().insertBlock()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QLineEdit, QSpinBox, QW
 
 from genc_studio.errors import StudioError
 from genc_studio.inference.keys import store_key
-from genc_studio.runtime.bindings import Binding, store_binding
+from genc_studio.runtime.bindings import Binding, check_binding, store_binding
 from genc_studio.ui import dialogs
 from genc_studio.ui.forms import Form
 from genc_studio.ui.widgets import button, holding, row
@@ -113,10 +113,8 @@ class BindingForm(Form):
 
     def _store(self) -> None:
         name, uri = self.kind.currentText(), self.uri.text()
-        if not uri or uri == "test_model":
-            raise StudioError(
-                "Give the URI that the computation uses. test_model is built in, and cannot be bound."
-            )
+        if not uri:
+            raise StudioError("Give the URI that the computation uses.")
         model = f"#{self.model.text().strip()}" if name == _SERVER and self.model.text().strip() else ""
         temperature = self._temperature.value()
         binding = Binding(
@@ -128,6 +126,7 @@ class BindingForm(Form):
         )
         if name == _SERVER and binding.server is None:
             raise StudioError("The address must start with http:// or https://.")
+        check_binding(uri, binding)
         if self.key.text() and binding.address:
             store_key(binding.address, self.key.text().strip())
         store_binding(uri, binding)

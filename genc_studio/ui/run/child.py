@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import QObject, QProcess, Signal
 
 from genc_studio.locations import child_command
-from genc_studio.runtime.worker import Done, Job, pack, unpack
+from genc_studio.runtime.worker import Done, Job, Order, pack, unpack
 
 
 class Child(QObject):
@@ -25,6 +25,11 @@ class Child(QObject):
             self.kill()
         self.busy = True
         (self.process or self._spawn()).write(pack(job))
+
+    def order(self, content: object) -> None:
+        """For the job that is under way."""
+        if self.process and self.busy:
+            self.process.write(pack(Order(content)))
 
     def kill(self) -> None:
         process, self.process, self.busy = self.process, None, False

@@ -8,13 +8,16 @@ from genc_studio.ui.actions import Action, Menu
 from genc_studio.ui.workspace import Workspace
 
 if TYPE_CHECKING:
+    from genc_studio.ui.run.batches import BatchController
     from genc_studio.ui.run.controller import RunController
+    from genc_studio.ui.run.results import RunResults
 
 
 class RunCommands:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._controller: RunController | None = None
+        self._batches: BatchController | None = None
         workspace.page_added.connect(lambda page: page.session.binding_wanted.connect(self._bind))
 
     @property
@@ -25,25 +28,63 @@ class RunCommands:
             self._controller = RunController(self._workspace)
         return self._controller
 
-    def menu(self) -> Menu:
-        def can_run() -> object:
-            session = self._workspace.session
-            return session and (session.is_computation or session.is_embedding_request)
+    @property
+    def batches(self) -> BatchController:
+        if self._batches is None:
+            from genc_studio.ui.run.batches import BatchController
 
-        def is_running() -> object:
-            return self._controller and self._controller.running
+            self._batches = BatchController(self._workspace, self.controller)
+        return self._batches
+
+    @property
+    def _results(self) -> RunResults | None:
+        return self._workspace.session.results if self._workspace.session else None
+
+    def can_run(self) -> bool:
+        return bool(self._workspace.session and self._workspace.session.is_computation)
+
+    def is_running_here(self) -> bool:
+        """Scores that are still arriving do not count."""
+        return bool(self._results and self._results.active and not self._results.outcome)
+
+    def is_paused(self) -> bool:
+        return bool(self._results and self._results.pause)
+
+    def can_pause(self) -> bool:
+        return (
+            self.is_running_here() and not self.is_paused() and bool(self._results and self._results.debugged)
+        )
+
+    def menu(self) -> Menu:
+        def can_start() -> object:
+            return self.can_run() or (
+                self._workspace.session and self._workspace.session.is_embedding_request
+            )
+
+        def has_trace() -> object:
+            return (run := self._results) and run.nodes and not run.active and not run.partial
 
         return [
-            Action("run.start", "&Run", self._run, "F5; Ctrl+R", "run", can_run),
             Action(
-                "run.stop",
-                "&Stop",
-                lambda: self.controller.stop(),
-                "Shift+F5",
-                "stop",
-                is_running,
-                always=True,
+                "run.start",
+                "&Run",
+                self._run,
+                "F5; Ctrl+R",
+                "run",
+                can_start,
+                text_now=lambda: "&Continue" if self.is_paused() else "&Run",
             ),
+            Action("run.again", "R&e-run", self._run_again, "Ctrl+F5; Ctrl+Shift+R", "again", self.can_run),
+            Action("run.stop", "&Stop", self._stop, "Shift+F5", "stop", self._busy, always=True),
+            None,
+            Action(
+                "run.dataset",
+                "Run on a &Dataset…",
+                lambda: self.batches.choose(),
+                "Ctrl+Shift+I",
+                enabled=self.can_run,
+            ),
+            Action("run.trace", "Save &Trace…", self._save_trace, enabled=has_trace),
             None,
             Action(
                 "run.bind",
@@ -54,11 +95,52 @@ class RunCommands:
             Action("run.setup", "&Models and Functions…", self._set_up),
         ]
 
+    def go(
+        self,
+        motion: str = "continue",
+        *,
+        reuse: bool = False,
+        target: int | None = None,
+        alone: int | None = None,
+    ) -> None:
+        """Moves a paused run on, or else starts one."""
+        from genc_studio.runtime.debugging import Motion
+        from genc_studio.ui.run.controller import Plan
+
+        plan = Plan(reuse, Motion(motion), target, alone)
+        if self.is_paused() and alone is None:
+            self.controller.proceed(plan)
+        else:
+            self.controller.start(plan)
+
+    def pause(self) -> None:
+        from genc_studio.runtime.debugging import Motion
+        from genc_studio.ui.run.controller import Plan
+
+        self.controller.proceed(Plan(motion=Motion.INTO))
+
     def _run(self) -> None:
         if (session := self._workspace.session) and not session.is_computation:
             session.run_wanted.emit()
         else:
-            self.controller.start()
+            self.go()
+
+    def _run_again(self) -> None:
+        self.controller.stop()
+        self.go(reuse=True)
+
+    def _busy(self) -> RunController | BatchController | None:
+        return next((each for each in (self._controller, self._batches) if each and each.running), None)
+
+    def _stop(self) -> None:
+        if busy := self._busy():
+            busy.stop()
+
+    def _save_trace(self) -> None:
+        from genc_studio.ui.run.traces import save_trace_of
+
+        if self._workspace.page:
+            save_trace_of(self._workspace.page)
 
     def _bind_current(self) -> None:
         if (page := self._workspace.page) and (uri := page.tree.unbound_uri) is not None:
@@ -68,6 +150,7 @@ class RunCommands:
         from genc_studio.ui.run.binding_form import BindingForm
 
         if BindingForm(self._workspace, uri).ask():
+            self._workspace.setup_changed.emit()
             self.controller.run_again()
 
     def _set_up(self) -> None:
@@ -79,5 +162,5 @@ class RunCommands:
         self._workspace.setup_changed.emit()
 
     def shut_down(self) -> None:
-        if self._controller:
-            self._controller.shut_down()
+        for each in filter(None, (self._batches, self._controller)):
+            each.shut_down()

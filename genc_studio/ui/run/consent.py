@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from genc_studio.runtime.permissions import is_path
-from genc_studio.runtime.worker import Consent
+from genc_studio.runtime.run_job import Consent
 from genc_studio.ui.previews import one_line
 
 # More than fit in the prompt are asked about in a further one, so that none is allowed unseen.

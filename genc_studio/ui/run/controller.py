@@ -1,123 +1,82 @@
-"""Starting and stopping runs, and carrying their reports to the session."""
+"""Starting, steering and stopping runs, and carrying their reports to the session."""
 
 from __future__ import annotations
 
 from functools import partial
-
-from PySide6.QtCore import QObject, QTimer
+from typing import NamedTuple
 
 from genc_studio.errors import StudioError
 from genc_studio.inference.weights import SCORER
-from genc_studio.runtime.encode import encode
+from genc_studio.runtime.answers import newest_answers
+from genc_studio.runtime.debugging import Go, Motion, Pause, Watch
 from genc_studio.runtime.records import Outcome
-from genc_studio.runtime.setup import Setup
-from genc_studio.runtime.value import from_json, from_python
-from genc_studio.runtime.worker import Consent, Done, Missing, Report, RunJob, Updates
+from genc_studio.runtime.run_job import RunJob, Updates
+from genc_studio.runtime.worker import Report
 from genc_studio.ui.page import Page
-from genc_studio.ui.run.child import Child
-from genc_studio.ui.run.consent import MOST_LISTED, ask_consent
+from genc_studio.ui.run.alone import job_for_part
+from genc_studio.ui.run.arguments import argument_of
+from genc_studio.ui.run.marks import offset_in
 from genc_studio.ui.run.results import RunResults
-from genc_studio.ui.run.run_input import JSON, NO_ARGUMENT, NO_CALL, RunInput
+from genc_studio.ui.run.run_input import NO_CALL
+from genc_studio.ui.run.supervisor import Refused, Supervisor, circumstances_of
 from genc_studio.ui.run.weights_offer import WeightsOffer
+from genc_studio.ui.session import Session
 from genc_studio.ui.workspace import Workspace
+from genc_studio.wire.buffer import Buffer
 
-_REPAINT_INTERVAL_MS = 30
+
+class Plan(NamedTuple):
+    """Nodes are given by their keys."""
+
+    reuse: bool = False
+    motion: Motion = Motion.CONTINUE
+    target: int | None = None
+    alone: int | None = None
 
 
-class RunController(QObject):
+class RunController(Supervisor):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self._workspace = workspace
-        self.running: Page | None = None
-        self._refused: frozenset[str] = frozenset()
-        self._consent: Consent | None = None
-        self.child = Child(self)
-        self.child.reported.connect(self._receive)
-        self.weights = WeightsOffer(workspace)
+        super().__init__(workspace, WeightsOffer(workspace), repaint_ms=30)
+        self._results = RunResults(Buffer())
         self.weights.installed.connect(self.run_again)
-        # Reports can come much faster than the panes can be redrawn.
-        self._repaint = QTimer(self, singleShot=True, interval=_REPAINT_INTERVAL_MS)
-        self._repaint.timeout.connect(self._announce)
-        workspace.page_closing.connect(self._forget)
+        workspace.page_added.connect(self._follow_marks)
+        for page in workspace.pages:
+            self._follow_marks(page)
 
-    def start(self, page: Page | None = None, refused: frozenset[str] = frozenset()) -> None:
-        page = page or self._workspace.page
+    def _follow_marks(self, page: Page) -> None:
+        page.session.marks_changed.connect(partial(self._send_marks, page))
+
+    def start(
+        self, plan: Plan | None = None, page: Page | None = None, refused: Refused = frozenset()
+    ) -> None:
+        plan, page = plan or Plan(), page or self._workspace.page
         assert page is not None
         self.stop()
-        session, given = page.session, page.session.run_input
-        session.results = results = RunResults(session.document.buffer)
+        session = page.session
+        if session.results:
+            session.results.moment = None
+        session.results = self._results = results = RunResults(session.document.buffer)
         try:
-            setup = Setup.stored()._replace(allow=given.allowed)
-            remote = setup.executors.get(given.remote, given.remote) or None
-            job = RunJob(
-                results.buffer.read(),
-                _argument(given),
-                given.mode != NO_CALL,
-                given.scored,
-                setup,
-                remote,
-                refused,
-            )
+            job = _job(session, plan, refused)
         except StudioError as error:
             results.end(str(error))
         else:
-            results.scoring = given.scored and SCORER.installed and not remote
-            results.remote = bool(remote)
-            self._refused, self._consent = refused, None
-            self.running = page
-            self.child.start(job)
-            self._workspace.run_state_changed.emit()
+            results.argument, results.called, results.partial = job.argument, job.call, job.part is not None
+            results.remote, results.debugged = bool(job.remote), job.watch.may_pause or job.go != Go()
+            results.scoring = session.run_input.scored and SCORER.installed and not job.remote
+            results.title = "one node" if job.part else "re-run" if plan.reuse else ""
+            self._launch(page, job, refused, partial(self.start, plan, page))
         session.results_changed.emit()
 
-    def stop(self) -> None:
-        if self.running:
-            self.child.kill()
-            self._end("Stopped.")
-
-    def shut_down(self) -> None:
-        self.stop()
-        self.child.kill()
-        self.weights.cancel()
-
-    def _receive(self, report: Report) -> None:
-        page = self.running
-        if page is None or (results := page.session.results) is None:
-            return
-        if isinstance(report, Done):
-            self._end(
-                report.error
-                or ("Nothing has run: the computation needs your consent first." if self._consent else None)
-            )
-            if self._consent:
-                QTimer.singleShot(0, page, partial(self._ask, page, self._consent))
-            return
-        if isinstance(report, Updates):
-            results.update(report.nodes)
-        elif isinstance(report, Consent):
-            self._consent = report
-        elif isinstance(report, Missing):
-            self.weights.offer(report.weights)
-        elif isinstance(report, Outcome):
-            results.outcome = report
-        if not self._repaint.isActive():
-            self._repaint.start()
-
-    def _ask(self, page: Page, consent: Consent) -> None:
-        self._workspace.setCurrentWidget(page)
-        asked = consent.wanted[:MOST_LISTED]
-        if (allowed := ask_consent(page, consent, remote=bool(page.session.run_input.remote))) is not None:
-            page.session.run_input.allowed += asked if allowed else ()
-            self.start(page, self._refused.union(() if allowed else consent.wanted))
-
-    def _announce(self) -> None:
-        if self.running:
-            self.running.session.results_changed.emit()
-
-    def _end(self, reason: str | None) -> None:
-        page, self.running = self.running, None
-        if page is not None and page.session.results is not None:
-            page.session.results.end(reason)
-            page.session.results_changed.emit()
+    def proceed(self, plan: Plan) -> None:
+        """Of a run that is paused or, with `INTO`, that is to pause."""
+        assert self.running is not None
+        session, results = self.running.session, self._results
+        self.child.order(Go(plan.motion, offset_in(results.buffer, plan.target), results.replacement))
+        results.pause = results.replacement = results.moment = None
+        for node in results.nodes.values():
+            node.chosen = None
+        session.results_changed.emit()
         self._workspace.run_state_changed.emit()
 
     def run_again(self) -> None:
@@ -131,12 +90,68 @@ class RunController(QObject):
         ):
             self.start()
 
-    def _forget(self, page: Page) -> None:
-        if page is self.running:
-            self.stop()
+    def shut_down(self) -> None:
+        super().shut_down()
+        self.weights.cancel()
+
+    def _send_marks(self, page: Page) -> None:
+        if page is self.running and self._results.debugged:
+            self.child.order(_watch(page.session, self._results.buffer))
+
+    def _take(self, session: Session, report: Report) -> None:
+        results = self._results
+        if isinstance(report, Updates):
+            results.update(report.nodes)
+            results.answers += report.answers
+            results.amendments = report.amendments
+        elif isinstance(report, Outcome):
+            results.outcome = report
+        elif isinstance(report, Pause):
+            results.pause = report
+            for frame in reversed(report.frames):
+                if node := results.nodes.get(frame.offset):
+                    node.chosen = frame.number
+            session.select(results.node_for(session.document.root, report.frames[0].offset))
+            session.results_changed.emit()
+            self._workspace.run_state_changed.emit()
+
+    def _announce(self, session: Session) -> None:
+        session.results_changed.emit()
+
+    def _conclude(self, session: Session, reason: str | None) -> None:
+        self._results.end(reason)
+        if self._results.nodes or self._results.outcome:
+            session.remember_run(self._results)
 
 
-def _argument(given: RunInput) -> bytes | None:
-    if given.mode in (NO_ARGUMENT, NO_CALL):
-        return None
-    return encode(from_json(given.text) if given.mode == JSON else from_python(given.text))
+def _watch(session: Session, buffer: Buffer) -> Watch:
+    marks = session.marks
+    points = {
+        at: point for key, point in marks.breakpoints.items() if (at := offset_in(buffer, key)) is not None
+    }
+    pins = {at: value for key, value in marks.pins.items() if (at := offset_in(buffer, key)) is not None}
+    return Watch(points, pins, marks.on_failure, marks.on_flag)
+
+
+def _job(session: Session, plan: Plan, refused: Refused) -> RunJob:
+    given, buffer = session.run_input, session.document.buffer
+    circumstances = circumstances_of(session, refused)
+    remote = circumstances.setup.executors.get(given.remote, given.remote) or None
+    watch, go = _watch(session, buffer), Go(plan.motion, offset_in(buffer, plan.target))
+    if remote and (plan != Plan() or watch != Watch()):
+        raise StudioError(
+            "A remote run cannot pause, reuse answers or use pins. Run on this machine for that."
+        )
+    job = RunJob(buffer.read(), argument_of(given), given.mode != NO_CALL, circumstances, remote, watch, go)
+    if plan.alone is not None:
+        return job_for_part(session, plan.alone, job)
+    last = next((run for run in reversed(session.history) if not run.partial), None)
+    if not plan.reuse:
+        return job
+    return job._replace(
+        earlier=newest_answers(run.answers for run in session.history),
+        amendments=last.amendments if last else (),
+        replays=bool(
+            last and last.imported and (last.buffer.pieces, last.argument) == (buffer.pieces, job.argument)
+        ),
+    )

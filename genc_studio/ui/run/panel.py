@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from genc_studio import settings, words
-from genc_studio.runtime.records import MASKED_RESULT, NO_REMOTE_DETAIL
+from genc_studio.runtime.records import MASKED_RESULT, NO_REMOTE_DETAIL, Origin
 from genc_studio.ui.inspector.value_view import ValueView
+from genc_studio.ui.run.input_editor import InputEditor
 from genc_studio.ui.run.results import RunResults
-from genc_studio.ui.run.run_input import INPUT_MODES, JSON, TEXT, RunInput
+from genc_studio.ui.run.run_input import RunInput
 from genc_studio.ui.widgets import Label, button, column, row
 from genc_studio.ui.workspace import Workspace
 
 _HERE = "This machine"
-_HINTS = {TEXT: "The text to call the computation on", JSON: 'Such as ["a", "b"] or {"name": "Ada"}'}
 
 
 class RunPanel(QWidget):
@@ -21,11 +21,8 @@ class RunPanel(QWidget):
         super().__init__()
         self._workspace = workspace
         self._shown_input: RunInput | None = None
-        self.mode = QComboBox()
-        self.mode.addItems(INPUT_MODES)
-        self.mode.setAccessibleName("Kind of input")
-        self.input = QPlainTextEdit(tabChangesFocus=True)
-        self.input.setAccessibleName("Input")
+        self.editor = InputEditor()
+        self.mode, self.input = self.editor.mode, self.editor.text
         self.scored = QCheckBox("Score safety")
         self.scored.setToolTip("Score the input and output of every model call under the built-in policy")
         self.place = QComboBox(
@@ -48,20 +45,17 @@ class RunPanel(QWidget):
         )
         heading.setStretch(1, 1)
         heading.addStrut(self.mode.sizeHint().height())
-        asked = column(row(Label("Input", bold=True, wrap=False), self.mode, None, self.scored), self.input)
+        asked = column(row(Label("Input", bold=True, wrap=False), self.mode, None, self.scored), self.editor)
         layout = row(asked, column(heading, self.result, self.remote_note), margin=8)
         layout.setSpacing(10)
         layout.setStretch(0, 2)
         layout.setStretch(1, 3)
         self.setLayout(layout)
-        self.setFocusProxy(self.input)
-        for signal in (
-            self.mode.currentTextChanged,
-            self.input.textChanged,
-            self.scored.toggled,
-            self.place.currentTextChanged,
-        ):
-            signal.connect(self._store_input)
+        self.setFocusProxy(self.editor)
+        self.scored.toggled.connect(self._store_input)
+        self.place.currentTextChanged.connect(self._store_input)
+        workspace.committers.append(self.editor.commit)
+        workspace.input_changed.connect(self._reload_input)
         workspace.setup_changed.connect(self._list_places)
         workspace.changed.connect(self._show_input)
         workspace.changed.connect(self._show_results)
@@ -75,12 +69,15 @@ class RunPanel(QWidget):
         self.place.addItems([_HERE, *settings.recall("executors", {})])
         self.place.setCurrentText(current)
 
+    def _reload_input(self) -> None:
+        self._shown_input = None
+        self._show_input()
+
     def _show_input(self) -> None:
         session = self._workspace.session
         if session and session.run_input is not self._shown_input:
             self._shown_input = None
-            self.mode.setCurrentText(session.run_input.mode)
-            self.input.setPlainText(session.run_input.text)
+            self.editor.load(session)
             self.scored.setChecked(session.run_input.scored)
             self.place.setCurrentText(session.run_input.remote or _HERE)
             self._shown_input = session.run_input
@@ -88,12 +85,9 @@ class RunPanel(QWidget):
 
     def _store_input(self) -> None:
         if given := self._shown_input:
-            given.text, given.mode = self.input.toPlainText(), self.mode.currentText()
             given.scored = self.scored.isChecked()
             given.remote = "" if (place := self.place.currentText().strip()) == _HERE else place
             self.scored.setEnabled(not given.remote)
-            self.input.setEnabled(given.mode in _HINTS)
-            self.input.setPlaceholderText(_HINTS.get(given.mode, ""))
 
     def _show_results(self) -> None:
         session = self._workspace.session
@@ -121,7 +115,14 @@ class RunPanel(QWidget):
 
 def _status(results: RunResults) -> str:
     if results.outcome is None:
-        return "Running…" if results.active else "No result."
-    ending = f"{'Failed after' if results.outcome.error else 'Finished in'} {words.duration(results.outcome.seconds)}."
-    ending += f" {MASKED_RESULT}" if results.outcome.masked else ""
-    return f"{ending} Scoring…" if results.scoring else ending
+        return "Paused." if results.pause else "Running…" if results.active else "No result."
+    ended = "Failed after" if results.outcome.error else "Finished in"
+    notes = [f"{'One node. ' * results.partial}{ended} {words.duration(results.outcome.seconds)}."]
+    calls = [call for _, call in results.calls() if call.reused or call.origin]
+    if reused := sum(call.reused for call in calls):
+        notes.append(f"Reused {reused:,} of {words.count(max(len(results.answers), reused), 'answer')}.")
+    if results.amendments:
+        notes.append(f"With {words.count(len(results.amendments), 'change')} by hand.")
+    if any(call.origin == Origin.PINNED for call in calls):
+        notes.append("With pinned results.")
+    return " ".join([*notes, *[MASKED_RESULT] * results.outcome.masked, *["Scoring…"] * results.scoring])

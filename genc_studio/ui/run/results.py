@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 from genc_studio.document.node import Node, node_at
 from genc_studio.document.nodes import RootNode
-from genc_studio.runtime.decode import ROOT_OFFSET
+from genc_studio.runtime.amendments import Amendment
+from genc_studio.runtime.answers import Answer
+from genc_studio.runtime.debugging import Pause
+from genc_studio.runtime.recording import Recording
 from genc_studio.runtime.records import (
     FIRST_CALLS,
     LAST_CALLS,
+    UNFINISHED,
     CallRecord,
     Fate,
     NodeUpdate,
@@ -15,6 +21,7 @@ from genc_studio.runtime.records import (
     Status,
 )
 from genc_studio.safety.findings import OK, VERDICTS
+from genc_studio.ui.run.marks import ROOT_KEY, key_at, key_of, offset_in
 from genc_studio.wire.buffer import Buffer
 
 
@@ -24,9 +31,10 @@ class NodeResults:
         self.failures = 0
         self.calls: dict[int, CallRecord] = {}
         self.chosen: int | None = None
+        self._most_interesting: CallRecord | None = None
 
     def update(self, update: NodeUpdate) -> None:
-        self.total, self.failures = update.total, update.failures
+        self.total, self.failures, self._most_interesting = update.total, update.failures, None
         self.calls.update((call.number, call) for call in update.calls)
         if self.total > FIRST_CALLS + LAST_CALLS:
             dropped = range(FIRST_CALLS, self.total - LAST_CALLS)
@@ -39,7 +47,28 @@ class NodeResults:
         """The call that the user stepped to, or else the one most worth seeing."""
         if self.chosen in self.calls:
             return self.calls[self.chosen]
-        return max(self.calls.values(), key=_interest)
+        self._most_interesting = self._most_interesting or max(self.calls.values(), key=_interest)
+        return self._most_interesting
+
+    def at(self, moment: float) -> NodeResults | None:
+        """As it stood then, showing the call that had last begun or ended."""
+        then = NodeResults()
+        then.calls = {
+            n: _as_it_stood(call, moment) for n, call in self.calls.items() if call.started <= moment
+        }
+        if not then.calls:
+            return None
+        then.total = max(then.calls) + 1
+        then.failures = sum(call.status == Status.FAILED for call in then.calls.values())
+        then.chosen = max(then.calls.values(), key=lambda call: call.started + (call.seconds or 0)).number
+        return then
+
+
+def _as_it_stood(call: CallRecord, moment: float) -> CallRecord:
+    if call.seconds is not None and call.started + call.seconds <= moment:
+        return call
+    unknown = dict.fromkeys(("seconds", "output", "tokens", "error", "fate", "safety"))
+    return call._replace(status=Status.RUNNING, streamed="", **unknown)  # type: ignore[arg-type]
 
 
 def _interest(call: CallRecord) -> tuple[bool, bool, int, bool, int]:
@@ -50,16 +79,63 @@ def _interest(call: CallRecord) -> tuple[bool, bool, int, bool, int]:
 
 
 class RunResults:
-    def __init__(self, buffer: Buffer) -> None:
+    def __init__(self, buffer: Buffer, argument: bytes | None = None, *, called: bool = True) -> None:
         # The bytes that ran. Results stay on their nodes through later edits, by way of addresses.
         self.buffer = buffer
+        self.argument, self.called = argument, called
+        self.title = ""
         self.nodes: dict[int, NodeResults] = {}
+        self.answers: list[Answer] = []
+        self.amendments: Sequence[Amendment] = ()
         self.outcome: Outcome | None = None
         # Set if the run ended without an outcome.
         self.ending: str | None = None
         self.active = True
-        self.scoring = False
-        self.remote = False
+        self.scoring = self.remote = self.debugged = False
+        # Whether only one node was run.
+        self.partial = False
+        # Whether it came from a trace.
+        self.imported = False
+        self.pause: Pause | None = None
+        # What the user typed in place of the value that it is paused on.
+        self.replacement: bytes | None = None
+        self._moment: float | None = None
+        self._then: dict[int, NodeResults | None] = {}
+
+    @classmethod
+    def of_recording(cls, buffer: Buffer, recording: Recording) -> RunResults:
+        results = cls(buffer, recording.argument, called=recording.called)
+        results.update([node for node in recording.nodes if ROOT_KEY <= node.offset < buffer.size])
+        results.answers, results.amendments = list(recording.answers), recording.amendments
+        results.outcome = recording.outcome
+        results.end(recording.ending or None)
+        return results
+
+    @property
+    def recording(self) -> Recording:
+        nodes = [
+            NodeUpdate(at, n.total, n.failures, list(n.calls.values()))
+            for at, n in sorted(self.nodes.items())
+        ]
+        return Recording(
+            self.buffer.read(),
+            self.argument,
+            self.called,
+            nodes,
+            self.answers,
+            self.outcome,
+            self.ending or "",
+            self.amendments,
+        )
+
+    @property
+    def moment(self) -> float | None:
+        """The time in the run that the panes show. None is its end."""
+        return self._moment
+
+    @moment.setter
+    def moment(self, moment: float | None) -> None:
+        self._moment, self._then = moment, {}
 
     def update(self, updates: list[NodeUpdate]) -> None:
         for update in updates:
@@ -68,16 +144,32 @@ class RunResults:
 
     def end(self, reason: str | None) -> None:
         self.active = self.scoring = False
-        self.ending = reason
-        for node in self.nodes.values():
-            running = [call for call in node.calls.values() if call.status == Status.RUNNING]
-            node.calls.update((call.number, call._replace(status=Status.CANCELLED)) for call in running)
+        self.ending, self.pause = reason, None
+        for offset, node in self.nodes.items():
+            if cut_off := [
+                c._replace(status=Status.CANCELLED) for c in node.calls.values() if c.status in UNFINISHED
+            ]:
+                node.update(NodeUpdate(offset, node.total, node.failures, cut_off))
+
+    def calls(self) -> Iterator[tuple[int, CallRecord]]:
+        """Every call that was kept, with its node's offset."""
+        return ((offset, call) for offset, node in self.nodes.items() for call in node.calls.values())
 
     def of(self, node: Node) -> NodeResults | None:
-        if isinstance(node, RootNode):
-            return self.nodes.get(ROOT_OFFSET)
-        offset = self.buffer.offset_of(node.id) if isinstance(node.id, int) else None
-        return None if offset is None else self.nodes.get(offset)
+        return self.of_key(key_of(node))
+
+    def of_key(self, key: int | None) -> NodeResults | None:
+        offset = offset_in(self.buffer, key)
+        if offset is None or offset not in self.nodes:
+            return None
+        if self._moment is None:
+            return self.nodes[offset]
+        if offset not in self._then:
+            self._then[offset] = self.nodes[offset].at(self._moment)
+        return self._then[offset]
+
+    def is_paused_at(self, key: int | None) -> bool:
+        return self.pause is not None and offset_in(self.buffer, key) == self.pause.frames[0].offset
 
     def unbound_uri(self, node: Node) -> str | None:
         """The model that this node failed to find."""
@@ -87,6 +179,8 @@ class RunResults:
     def node_for(self, root: RootNode, offset: int) -> Node:
         """What ran at `offset`, in the document as it is now."""
         now = (
-            None if offset == ROOT_OFFSET else root.revision.buffer.offset_of(self.buffer.address_of(offset))
+            offset_in(root.revision.buffer, key_at(self.buffer, offset))
+            if 0 <= offset < self.buffer.size
+            else None
         )
         return root if now is None else node_at(root, now)

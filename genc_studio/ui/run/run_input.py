@@ -1,12 +1,21 @@
 """What the Run panel holds for one document."""
 
-TEXT, JSON, NO_ARGUMENT, NO_CALL = INPUT_MODES = ("Text", "JSON", "No argument", "Evaluate only")
+TEXT, FIELDS, LIST, FILE, JSON, NO_ARGUMENT, NO_CALL = INPUT_MODES = (
+    *("Text", "Fields", "List", "File", "JSON"),
+    *("No argument", "Evaluate only"),
+)
+# Offered only where a trace's argument fits no other mode.
+RECORDED = "Recorded value"
 
 
 class RunInput:
     def __init__(self, text: str = "", mode: str = TEXT) -> None:
+        # For a list, a line for each element.
         self.text = text
         self.mode = mode
+        self.fields: list[tuple[str, str]] = []
+        self.file = self.mimetype = ""
+        self.recorded: bytes | None = None
         self.scored = True
         # The name or address of an executor, or empty to run on this machine.
         self.remote = ""

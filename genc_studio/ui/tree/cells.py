@@ -9,6 +9,8 @@ from PySide6.QtGui import QFont
 
 from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode
 from genc_studio.ui import icons, theme
+from genc_studio.ui.previews import one_line
+from genc_studio.ui.run.marks import key_of
 from genc_studio.ui.session import Session
 from genc_studio.ui.theme import Look
 from genc_studio.ui.tree.items import Item
@@ -25,6 +27,12 @@ _TEXT, _ICON, _TOOLTIP, _FONT, _ALIGNMENT, _COLOUR = (
     Qt.ItemDataRole.TextAlignmentRole.value,
     Qt.ItemDataRole.ForegroundRole.value,
 )
+_ICON_MEANINGS: dict[str | None, str] = {
+    "ok": "good",
+    "breakpoint": "error",
+    "condition": "error",
+    "pin": "accent",
+}
 # Text that is still arriving is cut off at its start, not its end.
 STREAMING_ROLE = Qt.ItemDataRole.UserRole.value
 
@@ -48,20 +56,25 @@ def cell(session: Session, item: Item, column: int, role: int) -> Any:
         return _font(session, item, column)
     if role not in (_TEXT, _ICON, _COLOUR, _TOOLTIP):
         return None
-    look = _field_look(item, column) if column < RESULT else _run_look(session, item, column)
+    if column >= RESULT:
+        look = _run_look(session, item, column)
+    else:
+        look = _program_look(session, item, column) if item.is_program else _field_look(item, column)
     if role == _TEXT:
         return look.text
     if role == _COLOUR:
         return theme.colour(look.meaning)
     if role == _ICON:
-        meaning = "good" if look.icon == "ok" and look.meaning == "text" else look.meaning
+        meaning = _ICON_MEANINGS.get(look.icon, "text") if look.meaning == "text" else look.meaning
         return icons.icon(look.icon, meaning) if look.icon else None
     return tooltip((column < RESULT and item.problem) or (look.text if len(look.text) > 24 else ""))
 
 
 def _font(session: Session, item: Item, column: int) -> QFont | None:
     struck = column == VALUE and item.overridden
-    slanted = session.results_are_stale if column >= RESULT else isinstance(item.value_node, UnsetNode)
+    slanted = isinstance(item.value_node, UnsetNode)
+    if column >= RESULT:
+        slanted = session.results_are_stale and _run_look(session, item, column).meaning == "dim"
     if not struck and not slanted:
         return None
     font = QFont()
@@ -85,9 +98,19 @@ def _field_look(item: Item, column: int) -> Look:
 
 
 def _run_look(session: Session, item: Item, column: int) -> Look:
-    if session.results is None:
+    if not session.is_computation or (session.results is None and not item.is_program):
         return Look()
     from genc_studio.ui.run.looks import row_looks
 
-    look = row_looks(session.results, item.run_node)[column - RESULT]
-    return look._replace(meaning="dim") if session.results_are_stale else look
+    return row_looks(session, key_of(item.run_node))[column - RESULT]
+
+
+def _program_look(session: Session, item: Item, column: int) -> Look:
+    key, look = key_of(item.run_node), _field_look(item, column)
+    if column == TYPE:
+        return look._replace(text=one_line(session.checks.type_of(key)))
+    if column == VALUE or key is None:
+        return look
+    if point := session.marks.breakpoints.get(key):
+        return look._replace(icon="condition" if any(point) else "breakpoint")
+    return look._replace(icon="pin") if key in session.marks.pins else look

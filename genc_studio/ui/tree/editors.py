@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
@@ -20,6 +22,9 @@ from genc_studio.ui.tree.model import Index
 from genc_studio.ui.widgets import Label
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
+
+if TYPE_CHECKING:
+    from genc_studio.ui.authoring.typing_check import TypingCheck
 
 _LONGEST_INLINE = 2000
 _COMMIT_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
@@ -75,6 +80,7 @@ class CellEditors(QStyledItemDelegate):
         self._node_at = node_at
         self._editor: QLineEdit | QComboBox | None = None
         self._index = QPersistentModelIndex()
+        self._typing: TypingCheck | None = None
         self.complaint = _Complaint()
         self.complaint.setParent(viewport)
         self.complaint.hide()
@@ -112,10 +118,24 @@ class CellEditors(QStyledItemDelegate):
             if is_masked(node):
                 editor.setEchoMode(QLineEdit.EchoMode.Password)
             editor.setPlaceholderText("hex digits" if _is_hex(node) else "")
-            editor.textEdited.connect(lambda _: self.complaint.hide())
+            editor.textEdited.connect(partial(self._check_typing, node))
         editor.setAccessibleName(node.field.name)
         self._editor, self._index = editor, QPersistentModelIndex(index)
         return editor
+
+    def _check_typing(self, node: Node, text: str) -> None:
+        self.complaint.hide()
+        if self._session.is_computation:
+            from genc_studio.ui.authoring.typing_check import TypingCheck
+
+            if self._typing is None:
+                self._typing = TypingCheck(self)
+                self._typing.found.connect(self._warn)
+            self._typing.soon(self._session, node, partial(_changes, node, text))
+
+    def _warn(self, problem: str) -> None:
+        if problem and self._editor:
+            self._explain(self._editor, problem)
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
         """Qt calls this whenever the row changes, which must not wipe out what is being typed."""
@@ -124,6 +144,8 @@ class CellEditors(QStyledItemDelegate):
         if editor is self._editor:
             self._editor = None
             self.complaint.hide()
+            if self._typing:
+                self._typing.cancel()
         super().destroyEditor(editor, index)
 
     def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:

@@ -71,6 +71,8 @@ class ValueItem(Item):
     def summary(self) -> str:
         if self.value_node is not self.run_node:
             return preview(self.value_node)
+        if self._member is None:
+            return "Press Ins to fill it"
         return preview(self._member) if self._member and self._kind in ("tensor", "custom_value") else ""
 
     @cached_property

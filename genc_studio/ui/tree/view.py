@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView
 
 from genc_studio.document.anchors import anchor_of, find_again
+from genc_studio.ui.run.marks import key_of
 from genc_studio.ui.session import Session
 from genc_studio.ui.tree.cells import FIELD, RESULT, SAFETY, TIME, TYPE, VALUE, edited_node
 from genc_studio.ui.tree.column_widths import ColumnWidths
@@ -22,7 +23,7 @@ class DocumentTree(QTreeView):
         super().__init__()
         self.session = session
         self.raw = False
-        self.show_unset = False
+        self.show_unset = self.show_types = False
         self._following = False
         self._outline = (session.document.type, self.shows_program)
         self.rows = TreeModel(session, self._root_item)
@@ -83,8 +84,13 @@ class DocumentTree(QTreeView):
         self.rebuild()
         self.session.select(self.session.selected)
 
+    def flip_types(self) -> None:
+        self.show_types = not self.show_types
+        self.setColumnHidden(TYPE, self.shows_program and not self.show_types)
+        self._widths.fit()
+
     def _start_afresh(self) -> None:
-        self.setColumnHidden(TYPE, self.shows_program)
+        self.setColumnHidden(TYPE, self.shows_program and not self.show_types)
         for column in (RESULT, TIME, SAFETY):
             self.setColumnHidden(column, not self.session.is_computation)
         self.open_below(self.rows.index(0, 0), everything=False)
@@ -129,13 +135,24 @@ class DocumentTree(QTreeView):
 
     @property
     def unbound_uri(self) -> str | None:
-        return self.session.results.unbound_uri(self.current_item.run_node) if self.session.results else None
+        session, item = self.session, self.current_item
+        remarks = session.checks.remarks_on(key_of(item.run_node)) if item.is_program else ()
+        foreseen = next((remark.unbound_uri for remark in remarks if remark.unbound_uri is not None), None)
+        return (
+            foreseen
+            if foreseen is not None or not session.results
+            else session.results.unbound_uri(item.run_node)
+        )
 
     def _offer_binding(self, index: QModelIndex) -> None:
         if index.column() == SAFETY and (uri := self.unbound_uri) is not None:
             self.session.binding_wanted.emit(uri)
 
-    def edit_value(self) -> None:
+    def edit_value(self, *, roomy: bool = False) -> None:
+        """With `roomy`, a text is edited in the inspector."""
+        if roomy:
+            self.editors.needs_room.emit()
+            return
         index = self.currentIndex()
         column = VALUE if edited_node(self.current_item, VALUE) else FIELD
         if edited_node(self.current_item, column):
@@ -150,8 +167,9 @@ class DocumentTree(QTreeView):
             event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
             and self.state() != QTreeView.State.EditingState
         ):
-            if edited_node(self.current_item, VALUE):
-                self.edit_value()
+            if node := edited_node(self.current_item, VALUE):
+                shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+                self.edit_value(roomy=shifted and node.field.kind == "string")
             else:
                 index = self.currentIndex().siblingAtColumn(0)
                 self.setExpanded(index, not self.isExpanded(index))

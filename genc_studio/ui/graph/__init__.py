@@ -1,0 +1,1 @@
+"""A computation's data flow as a picture."""
