@@ -31,6 +31,7 @@ def texts_of(rows):
         'name,town\nAda,London\nÉmile,"Paris, France"\n',
         '\ufeffname,town\r\nAda,London\r\n\r\n,\r\nÉmile,"Paris, France"',
         'name, town\rAda, London\rÉmile, "Paris, France"\r',
+        'TOWN,Name\nLondon,Ada\n"Paris, France",Émile',
         "name;town;;\nAda;London;;\nÉmile;Paris, France;;\n",
         "sep=;\ntown;name\nLondon;Ada\nParis, France;Émile\n",
         "\nname\ttown\nAda\tLondon\nÉmile\tParis, France\n",
@@ -40,6 +41,10 @@ def texts_of(rows):
 )
 def test_csv_as_people_save_it(batch, content):
     assert texts_of(batch(GREET, content)[1]) == GREETINGS
+
+
+def test_a_column_that_the_template_needs_is_missed_aloud(batch):
+    assert "looks for town, and the dataset has name, city" in batch(GREET, "name,city\nAda,London")[2]
 
 
 def test_json_lines(batch):

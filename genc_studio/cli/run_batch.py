@@ -11,6 +11,7 @@ from pathlib import Path
 from genc_studio import words
 from genc_studio.cli.output import meter, tell, write
 from genc_studio.errors import StudioError
+from genc_studio.runtime.authoring.analysis import Analysis
 from genc_studio.runtime.batch import RowResult, run_batch
 from genc_studio.runtime.batch_report import export, json_line
 from genc_studio.runtime.dataset import read_dataset
@@ -23,7 +24,9 @@ Hosts = Callable[[argparse.Namespace, Value], tuple[Callable[[], Host], int]]
 def run_inputs(arguments: argparse.Namespace, computation: Value, hosts: Hosts) -> int:
     if arguments.trace or arguments.replay:
         raise StudioError("--trace and --replay are for one run, and cannot go with --inputs.")
-    dataset = read_dataset(arguments.inputs)
+    dataset, warning = read_dataset(arguments.inputs).fitted_to(Analysis(computation).wanted_labels)
+    if warning:
+        tell(warning)
     positions = range((arguments.from_row or 1) - 1, len(dataset.rows))
     if not positions:
         raise StudioError(f"{arguments.inputs} has only {words.count(len(dataset.rows), 'row')}.")

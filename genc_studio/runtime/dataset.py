@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ from genc_studio.runtime.value import Value, from_python
 LARGEST_DATASET = 1 << 30
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
+# A spreadsheet writes an empty row of one column as two quotes.
+_BLANK = ' \t\r\n"'
 _LONGEST_HEADER = 64 << 10
 
 
@@ -40,6 +43,31 @@ class Row(NamedTuple):
 class Dataset(NamedTuple):
     columns: list[str]
     rows: list[Row]
+
+    def fitted_to(self, labels: Sequence[str]) -> tuple[Dataset, str | None]:
+        """With its columns spelled and ordered as the computation wants them, and a warning if some are lacking."""
+        folded = {column.casefold(): column for column in self.columns}
+        sources = {
+            label: label if label in self.columns else folded.get(label.casefold())
+            for label in labels
+            if label
+        }
+        found = {source: label for label, source in sources.items() if source is not None}
+        names = {**found, **{column: column for column in self.columns if column not in found}}
+
+        def fitted(row: Row) -> Row:
+            if not isinstance(cells := row.content, dict):
+                return row
+            return row._replace(
+                content={name: cells[column] for column, name in names.items() if column in cells}
+            )
+
+        lacking = self.columns and words.listing([label for label in sources if label not in names.values()])
+        warning = f"The computation looks for {lacking}, and the dataset has {words.listing(self.columns)}."
+        same = list(names.items()) == [(column, column) for column in self.columns]
+        return self if same else Dataset(
+            list(names.values()), list(map(fitted, self.rows))
+        ), warning if lacking else None
 
 
 def read_dataset(path: Path) -> Dataset:
@@ -69,7 +97,13 @@ def read_dataset(path: Path) -> Dataset:
 
 
 def _from_json(text: str, *, lines: bool) -> Dataset:
-    whole = None if lines else _json_row(1, text).content
+    # One list of all the rows is taken too.
+    first_line = text.lstrip().partition("\n")[0]
+    whole = (
+        None
+        if lines and not isinstance(_json_row(1, first_line).content, StudioError)
+        else _json_row(1, text).content
+    )
     if isinstance(whole, list):
         rows = [Row(number, content) for number, content in enumerate(whole, 1)]
     else:
@@ -95,6 +129,8 @@ def _from_csv(text: str) -> Dataset:
     lines = io.StringIO(text, newline="").readlines()
     start = next((n for n, line in enumerate(lines) if line.strip()), 0)
     first = lines[start].strip("\r\n") if lines else ""
+    if first.startswith("```"):
+        raise StudioError(f"Line {start + 1} is a Markdown fence. Remove it, and the one at the end.")
     if first.lower().startswith("sep=") and len(first) == 5:
         return _table(_records(lines, start + 1, first[-1]))
     if separator := _separator(first):
@@ -124,10 +160,13 @@ def _single_column(lines: list[str], start: int) -> Dataset:
                 "If it is a title, remove it. If it is the header, put the texts below it in quotes."
             )
     records = _records(lines, start, _NO_SEPARATOR)
-    if set_apart and len(records) > 2 and records[2][0] == records[1][0] + 1:
+    gaps = [n for n in range(start + 1, records[-1][0] - 1) if not lines[n].strip(_BLANK)] if records else []
+    opening = lines[start].strip() if lines else ""
+    stands_alone = len(gaps) == 1 and gaps[0] < start + 5 and (set_apart or " " in opening)
+    if len(records) > 2 and (stands_alone or opening.startswith("# ")):
         raise StudioError(
-            f"Line {start + 1} is set apart by an empty line. If it is a title, remove it. "
-            "If it is the header, remove the empty line."
+            f"Line {start + 1} does not look like a header. If it is a title, remove it. "
+            "If it is the header, make it one word, with no empty line below it."
         )
     return _table(records)
 

@@ -91,6 +91,11 @@ class BatchController(Supervisor):
             return
         self.stop()
         page.banners.clear("refused")
+        page.banners.clear("dataset")
+        analysis = page.session.checks.analysis
+        dataset, warning = dataset.fitted_to(analysis.wanted_labels if analysis else ())
+        if warning:
+            page.banners.post("dataset", warning, "warning")
         page.session.batch = Batch(path, dataset, page.session.document.buffer)
         self.resume(page)
         self._workspace.batch_began.emit()
