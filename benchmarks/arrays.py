@@ -79,8 +79,8 @@ def contests(folder: Path) -> Iterator[Contest]:
     for count in (1, 500):
         lines = folder / f"{count}.txt"
         yield Contest(
-            f"`embed` {count} sentence{'s' * (count > 1)} into an array",
-            (*STUDIO, "embed", "--lines", lines, "-o", folder / "out.binpb"),
+            f"`embed` {count} sentence{'s' * (count > 1)}",
+            (*STUDIO, "embed", "--lines", lines, "-o", output),
             "onnxruntime script",
             (*PYTHON, "-c", _EMBED, lines, output),
         )

@@ -79,7 +79,8 @@ class EmbeddingJob(NamedTuple):
         tensors = sum(len(item.mm_embeddings) for item in response.data)
         made = words.count(tensors, "tensor") if tensors else words.count(len(response.data), "vector")
         size = "" if tensors else f" of {len(response.data[0].embedding):,}"
-        used = f" from {words.count(response.usage.prompt_tokens, 'token')}" * response.HasField("usage")
+        tokens = response.usage.prompt_tokens
+        used = f" from {words.count(tokens, 'token')}" if tokens else ""
         summary = f"{made}{size}{used} in {words.duration(time.monotonic() - began)}."
         return Answer(response.SerializeToString(), texts, notes, summary)
 

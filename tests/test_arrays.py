@@ -342,3 +342,13 @@ def test_summaries_of_extreme_values(numbers):
     found = finish(summaries.statistics(numbers))
     assert found.mean is None or np.isfinite([found.mean, found.deviation]).all()
     assert finish(summaries.histogram(numbers, found))[1].sum() == np.isfinite(numbers).sum()
+
+
+def test_the_tensors_of_a_stream_are_listed_and_checked(cli, blob):
+    lines = [
+        {"name": f"t{n}", "datatype": "INT32", "shape": [n], "contents": {"intContents": [1]}} for n in (1, 2)
+    ]
+    file = (blob("\n".join(map(json.dumps, lines)).encode(), "t.jsonl"), "--type", XLLM)
+    assert cli("array", *file)[1] == "[0]: t1: int32 [1]\n[1]: t2: int32 [2]\n"
+    assert [problem["path"] for problem in json.loads(cli("info", *file, "--json")[1])["problems"]] == ["[1]"]
+    assert "needs 2 int32 elements" in cli("array", *file, "[1]")[2]

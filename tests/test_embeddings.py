@@ -80,6 +80,8 @@ def test_embed_writes_a_response_that_opens_as_one(embedder, cli, embedding, tmp
         assert float(cli("get", tmp_path / name, "data[0].embedding[0]")[1]) == pytest.approx(
             0.1265, abs=1e-4
         )
+    cli("embed", CAT, KITTEN, "-o", tmp_path / "out.npy")
+    assert np.array_equal(np.load(tmp_path / "out.npy"), embed([CAT, KITTEN]))
     response, notes = embedding(CAT, "--dimensions", "64", "--encoding-format", "base64")
     assert (response.usage.prompt_tokens, response.model) == (9, "all-MiniLM-L6-v2")
     assert cosine(vectors_of(response)[0], embed([CAT])[0, :64]) == pytest.approx(1)

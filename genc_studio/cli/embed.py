@@ -2,17 +2,20 @@ import argparse
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from genc_studio.atomic import write_atomically
 from genc_studio.cli.downloads import fetch_all
 from genc_studio.cli.output import meter, tell, write
 from genc_studio.cli.reading import read_file
+from genc_studio.document.arrays.npy import export_npy
 from genc_studio.document.convert import convert, target_for
 from genc_studio.document.document import Document
 from genc_studio.document.opening import open_bytes
 from genc_studio.embedding import LOCAL, MULTIMODAL_REQUEST, TEXT_REQUEST, EmbeddingJob, read_lines
 from genc_studio.errors import StudioError
 from genc_studio.inference.weights import EMBEDDER
-from genc_studio.inference.xllm_json import RESPONSE
+from genc_studio.inference.xllm_json import RESPONSE, new_response
 from genc_studio.schema.builtin import builtin_type
 from genc_studio.schema.catalog import Catalog
 from genc_studio.wire.buffer import Buffer
@@ -42,21 +45,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="OUT",
-        help="write here, in the form that the ending names, or binary to -; by default text format is printed",
+        help="a file, in the form of its ending (.npy too), or - for binary; by default text is printed",
     )
 
 
 def execute(arguments: argparse.Namespace) -> int:
     job = _job(arguments)
-    job.checked()
+    _, texts = job.checked()
+    output = Path(arguments.output or "-")
+    as_matrix = output.suffix.lower() == ".npy"
+    if as_matrix and not texts:
+        raise StudioError("A multimodal reply is not one matrix. Save it, and export its tensors with array.")
     if job.target == LOCAL and not EMBEDDER.installed:
         fetch_all([EMBEDDER])
     with meter("Embedding") as progress:
         answer = job.answer(progress)
     for note in answer.notes:
         tell(note)
+    if as_matrix:
+        _write_matrix(output, answer.response)
+        return 0
     document = Document(Buffer.of(answer.response), Catalog(), builtin_type(RESPONSE))
-    output = Path(arguments.output or "-")
     chunks = convert(document, target_for(document, output, None if arguments.output else TEXT))
     if not arguments.output:
         write(chunk.decode() for chunk in chunks)
@@ -65,6 +74,13 @@ def execute(arguments: argparse.Namespace) -> int:
     else:
         write_atomically(output, chunks)
     return 0
+
+
+def _write_matrix(path: Path, response: bytes) -> None:
+    rows = [np.asarray(item.embedding) for item in new_response().FromString(response).data]
+    if len(set(map(len, rows))) > 1:
+        raise StudioError("The server's vectors differ in length, and do not make a matrix.")
+    export_npy(path, np.array(rows))
 
 
 def _job(arguments: argparse.Namespace) -> EmbeddingJob:

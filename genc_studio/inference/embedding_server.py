@@ -162,7 +162,8 @@ def _ignored(request: Any, asked: str, sent: str, answer: _Answer) -> Iterator[s
         yield f'encoding_format "{asked[:40]}" is {known}, so "float" was asked for.'
     elif sent != answer.encoding:
         yield f'The server ignored encoding_format "{sent}", and answered as for "{answer.encoding}".'
-    if not answer.response.HasField("usage"):
+    # xLLM prints defaults, so a count that it lacks comes as 0.
+    if not (answer.response.usage.prompt_tokens or answer.response.usage.total_tokens):
         yield "The server did not report usage."
     if leaves_out_marks(request) and not answer.from_xllm:
         yield "The server ignored add_special_tokens, which only xLLM reads."

@@ -38,6 +38,7 @@ class RequestBar(QWidget):
     def __init__(self, page: Page) -> None:
         super().__init__()
         self._page = page
+        self._asked = LOCAL
         self._offer: WeightsOffer | None = None
         self._waiting_for_weights = self._has_answered = False
         self.child = Child(self)
@@ -104,12 +105,9 @@ class RequestBar(QWidget):
         if job.target == LOCAL and not EMBEDDER.installed:
             self._offer_weights()
             return
+        self._asked = job.target
         self.child.start(job)
         self._say("Embedding…")
-        others = [target for target in _remembered() if target != job.target]
-        with contextlib.suppress(OSError):
-            settings.remember("embedding_targets", [job.target, *others][:_REMEMBERED])
-            self._list_places()
 
     def stop(self) -> None:
         if self.child.busy:
@@ -157,6 +155,10 @@ class RequestBar(QWidget):
 
     def _open(self, answer: Answer) -> None:
         self._say(answer.summary)
+        others = [target for target in _remembered() if target != self._asked]
+        with contextlib.suppress(OSError):
+            settings.remember("embedding_targets", [self._asked, *others][:_REMEMBERED])
+            self._list_places()
         workspace = self._main.workspace
         document = Document(Buffer.of(answer.response), workspace.catalog, builtin_type(RESPONSE))
         stem, taken = PurePath(self._page.session.name).stem, {page.session.name for page in workspace.pages}

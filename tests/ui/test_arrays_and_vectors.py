@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from genc_studio.document.paths import path_of
 from genc_studio.inference.weights import EMBEDDER
 from genc_studio.inference.xllm_json import RESPONSE, add_vector, new_response
+from genc_studio.schema.builtin import GENC_VALUE, builtin_type
 from genc_studio.ui import theme
 from tests import test_arrays
 from tests.support import DATA
@@ -95,6 +96,28 @@ def test_choosing_another_array_and_following_the_selection(user, model):
     assert path_of(user.session.selected) == "graph.initializer[1].float_data[2]"
     user.select("graph.initializer[1].float_data[1]")
     assert view.grid.position == 1
+    user.select("ir_version")
+    user.wait_until(lambda: not view.seeker.running)
+    assert path_of(user.session.selected) == "ir_version"
+    view.grid.setFocus()
+    user.retype("5")
+    assert cells(array_view(user, (3,))) == [["1.0", "5.0", "-inf"]]
+
+
+def test_a_tensor_in_a_computation_needs_no_schema(user, blob):
+    held = {
+        "type_url": "type.googleapis.com/tensorflow.TensorProto",
+        "value": b"\x08\x03\x12\x04\x12\x02\x08\x03\x3a\x01\x07",
+    }
+    value = builtin_type(GENC_VALUE).message_class(struct={"element": [{"str": "a"}, {"tensor": held}]})
+    user.open(blob(value.SerializeToString()), type_name=GENC_VALUE)
+    view = array_view(user, (3,))
+    view.grid.go_to(1)
+    user.retype("300")
+    assert cells(view) == [["7", "300", "7"]]
+    assert user.hex.endswith("3a 04 07 ac 02 07")
+    user.press("Ctrl+Z")
+    user.wait_until(lambda: cells(view) == [["7", "7", "7"]])
 
 
 def test_npy_export_and_import_is_one_undo_step(user, model, tmp_path):

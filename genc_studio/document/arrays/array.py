@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from genc_studio.document import edits, scalars
 from genc_studio.document.arrays.finding import LIST_DTYPES, Attributes, as_tensor, is_numbers
-from genc_studio.document.arrays.formats import STRING, Format, Layout, Shape, shape_text
-from genc_studio.document.node import Node, ScalarNode
+from genc_studio.document.arrays.formats import MOST_AXES, STRING, Format, Layout, Shape, shape_text
+from genc_studio.document.node import Node, ScalarNode, lineage
 from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.document.paths import path_of
 from genc_studio.errors import StudioError
@@ -24,8 +24,6 @@ DTYPES = (
     *("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "bool"),
     *("float16", "bfloat16", "float32", "float64", "float8_e4m3fn", "float8_e5m2", "complex64", "complex128"),
 )
-# numpy's limit.
-_MOST_AXES = 64
 
 
 class Array(NamedTuple):
@@ -64,15 +62,17 @@ def array_of(node: Node, dtype: str = "uint8", shape: Shape = (-1,)) -> Array:
         rest = max(math.prod(size for size in shape if size >= 0), 1)
         shape = tuple(layout.stored // rest if size < 0 else size for size in shape)
         array = Array(node, layout._replace(shape=shape), node.field, node if node.spans else None)
-    if len(array.shape) > _MOST_AXES or math.prod(filter(None, array.shape)) >> 48:
+    if len(array.shape) > MOST_AXES or math.prod(filter(None, array.shape)) >> 48:
         raise StudioError(f"The shape {shape_text(array.shape)} is too large for an array.")
     return array
 
 
 def describe_array(node: Node, array: Array | None = None) -> str:
     """Its path, any name that it has, and its dtype and shape or why it has none."""
-    name = node.get("name") if isinstance(node, MessageNode) else None
-    names = [path_of(node), str(name.value) if isinstance(name, ScalarNode) else ""]
+    # A TensorFlow constant goes by the name of the graph's node that holds it.
+    holders = (each for each in reversed(lineage(node)[1:] or [node]) if isinstance(each, MessageNode))
+    given = (holder.get("name") for holder in holders)
+    names = [path_of(node), next((str(each.value) for each in given if isinstance(each, ScalarNode)), "")]
     try:
         summary = (array or array_of(node)).summary
     except StudioError as error:

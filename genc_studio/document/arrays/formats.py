@@ -18,6 +18,8 @@ from genc_studio.schema.types import MessageType
 
 Shape = tuple[int, ...]
 STRING = "string"
+# numpy's limit.
+MOST_AXES = 64
 
 
 class Layout(NamedTuple):
@@ -91,6 +93,12 @@ def shape_text(shape: Shape) -> str:
     return f"[{words.listing(list(map(str, shape)))}]"
 
 
+def _axes(sizes: Any) -> tuple[Any, ...]:
+    if len(sizes) > MOST_AXES:
+        raise StudioError(f"The shape has {len(sizes):,} axes, and an array may have {MOST_AXES}.")
+    return tuple(sizes)
+
+
 def _table(rows: dict[str, dict[Any, str]]) -> dict[Any, tuple[str, str]]:
     return {code: (dtype, field) for field, dtypes in rows.items() for code, dtype in dtypes.items()}
 
@@ -148,7 +156,7 @@ def _xllm(tensor: Any) -> Layout:
         )
         raise FaultyTensorError(f"{named}. xLLM takes {', '.join(XLLM_TYPES)}.")
     dtype, field = XLLM_TYPES[tensor.datatype]
-    shape, units = tuple(tensor.shape), len(getattr(tensor.contents, field))
+    shape, units = _axes(tensor.shape), len(getattr(tensor.contents, field))
     if not units and "is_binary" in tensor.parameters:
         raise StudioError("The numbers were sent apart from this tensor, and are not in the file.")
     if min(shape, default=0) <= 0:
@@ -162,7 +170,7 @@ def _tensorflow(tensor: Any) -> Layout:
     if not hasattr(tensor, field) or (dtype == STRING and len(tensor.tensor_content)):
         raise StudioError(f"A tensor of dtype {tensor.dtype} cannot be shown as an array.")
     sizes = tensor.tensor_shape
-    shape = (-1,) if sizes.unknown_rank else tuple(dim.size for dim in sizes.dim)
+    shape = (-1,) if sizes.unknown_rank else tuple(dim.size for dim in _axes(sizes.dim))
     if units := len(tensor.tensor_content):
         return Layout(dtype, shape, ("tensor_content",), units, True)
     return Layout(dtype, shape, (field,), len(getattr(tensor, field)), field == "float8_val", fills=True)
@@ -177,8 +185,8 @@ def _onnx(tensor: Any) -> Layout:
         raise StudioError(f"A tensor of data_type {tensor.data_type} cannot be shown as an array.")
     dtype, field = _ONNX_TYPES[tensor.data_type]
     if dtype != STRING and tensor.HasField("raw_data"):
-        return Layout(dtype, tuple(tensor.dims), ("raw_data",), len(tensor.raw_data), True)
-    return Layout(dtype, tuple(tensor.dims), (field,), len(getattr(tensor, field)), False)
+        return Layout(dtype, _axes(tensor.dims), ("raw_data",), len(tensor.raw_data), True)
+    return Layout(dtype, _axes(tensor.dims), (field,), len(getattr(tensor, field)), False)
 
 
 XLLM = Format(_xllm, ("shape",))
@@ -186,18 +194,19 @@ TENSORFLOW = Format(_tensorflow, ("tensor_shape", "dim"))
 ONNX = Format(_onnx, ("dims",))
 # Copies of these schemas go by many packages, and other messages share their names. So fields tell them apart.
 _MARKS = {
-    XLLM: ("Tensor", {"datatype": 2, "shape": 3, "contents": 4, "parameters": 5}),
-    TENSORFLOW: ("TensorProto", {"dtype": 1, "tensor_shape": 2, "tensor_content": 4}),
-    ONNX: ("TensorProto", {"dims": 1, "data_type": 2, "segment": 3, "raw_data": 9}),
+    XLLM: ("Tensor", {"datatype": 2, "shape": 3, "contents.bytes_contents": 9, "parameters": 5}),
+    TENSORFLOW: ("TensorProto", {"dtype": 1, "tensor_shape.unknown_rank": 3, "tensor_content": 4}),
+    ONNX: ("TensorProto", {"dims": 1, "data_type": 2, "segment.end": 2, "raw_data": 9}),
 }
 
 
 @cache
 def format_of(message_type: MessageType) -> Format | None:
-    if message_type.inferred:
-        return None
-    numbers = {name: field.number for name, field in message_type.by_name.items()}
     for known, (name, fields) in _MARKS.items():
-        if message_type.short_name == name and fields.items() <= numbers.items():
-            return known
+        if message_type.short_name == name and not message_type.inferred:
+            numbers = {field.name: field.number for field in message_type.fields}
+            for outer in (field for field in message_type.fields if field.is_message):
+                numbers |= {f"{outer.name}.{field.name}": field.number for field in outer.message.fields}
+            if fields.items() <= numbers.items():
+                return known
     return None

@@ -47,6 +47,11 @@ class ArrayChooser(QComboBox):
             self.clear()
             self.job.start(lambda: self._arrays(root))
 
+    def stop_listing(self) -> None:
+        if self.job.running:
+            self.job.stop()
+            self._root = None
+
     def _arrays(self, root: Node) -> Iterator[tuple[Node, str] | None]:
         left = _MOST_LISTED
         for node in arrays_in(root):

@@ -25,6 +25,7 @@ from genc_studio.ui.widgets import tooltip
 Tiles = Callable[[slice, slice, int, int], Steps[Numbers]]
 _MOST_DOTTED = 80
 _MOST_LABELLED = 30
+_MOST_WRITTEN = 200
 # Beyond this, and as near to zero, the arithmetic of axes and painting overflows.
 _FARTHEST = np.float64(1e150)
 
@@ -254,23 +255,26 @@ class HeatMap(ZoomingPlot):
             self._scale.setLevels((low, high))
             height, width = means.shape
             self.image.setRect(QRectF(columns.start - 0.5, rows.start - 0.5, width * across, height * down))
-            if self._has_room(means.shape):
-                for (row, column), value in np.ndenumerate(means):
-                    # Viridis runs from dark to light, in either theme.
-                    ink = "k" if value - low > (high - low) * 0.55 else "w"
-                    text = f"{value:.3g}" if np.isfinite(value) else ""
-                    self._write(text, columns.start + column, rows.start + row, color=ink, anchor=(0.5, 0.5))
+            self._write_values(means, rows.start, columns.start, low + (high - low) * 0.55)
         self.marker.setOpacity(0 if self._texts else 1)
-        self._caption = f"Means of {down:,} × {across:,} cells" if down * across > 1 else "Single cells"
+        self._caption = f"Means of {down:,} × {across:,} cells" if down * across > 1 else " "
         self.tint()
         self.drawn.emit()
 
-    def _has_room(self, shape: tuple[int, ...]) -> bool:
-        """For each cell's value to be written in it."""
-        room = self.fontMetrics().size(0, "-0.0000")
-        return bool(
-            shape[0] * room.height() < self.box.height() and shape[1] * room.width() < self.box.width()
-        )
+    def _write_values(self, values: Numbers, top: int, left: int, light_from: float) -> None:
+        """In each cell, if there is room. The colours run from dark to light, in either theme."""
+        if values.size > _MOST_WRITTEN:
+            return
+        texts = {at: f"{v:.0f}" if 1e3 <= abs(v) < 1e7 else f"{v:.3g}" for at, v in np.ndenumerate(values)}
+        room = self.fontMetrics().size(0, max(texts.values(), key=len) + " ")
+        if (
+            len(values) * room.height() < self.box.height()
+            and values.shape[1] * room.width() < self.box.width()
+        ):
+            for (row, column), text in texts.items():
+                if np.isfinite(value := values[row, column]):
+                    ink = "k" if value > light_from else "w"
+                    self._write(text, left + column, top + row, color=ink, anchor=(0.5, 0.5))
 
 
 class Histogram(Plot):
@@ -324,9 +328,7 @@ class PointMap(Plot):
         self._dots.setData(points[:, 0], points[:, 1], size=3 if len(points) > 500 else 7)
         self._erase()
         for number, (x, y) in enumerate(points if len(points) <= _MOST_LABELLED else ()):
-            # Plain text, which leans towards the middle so that the edge does not cut it.
-            text = self.describe(number)
-            self._write(text if len(text) < 20 else f"{text[:18]}…", x, y, anchor=(float(x > 0), 1))
+            self._write(str(number), x, y, anchor=(0, 1))
         self.tint()
         self.show_all()
         self.drawn.emit()

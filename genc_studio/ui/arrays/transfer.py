@@ -12,6 +12,7 @@ from genc_studio.document.arrays.elements import Numbers
 from genc_studio.document.arrays.npy import export_npy, import_numbers, load_npy
 from genc_studio.document.arrays.slicing import Part
 from genc_studio.errors import StudioError, explain
+from genc_studio.progress import Progress
 from genc_studio.ui import dialogs
 from genc_studio.ui.busy import wait_for
 from genc_studio.ui.session import Session
@@ -33,11 +34,14 @@ def import_array(parent: QWidget, session: Session, array: Array, part: Part) ->
         return
     root, anchor = session.document.detached().root, anchor_of(array.node)
 
-    def plan(_progress: object) -> list[Change]:
+    def plan(progress: Progress) -> list[Change]:
         own = array_of(find_again(root, anchor), array.layout.dtype, array.layout.shape)
         try:
-            return import_numbers(own, load_npy(path), part)
+            changes = import_numbers(own, load_npy(path), part)
         except OSError as error:
             raise StudioError(explain(error)) from None
+        # This is where Cancel takes effect.
+        progress(1)
+        return changes
 
     session.attempt(f"Import {path.name}", lambda: wait_for(parent, f"Reading {path.name}…", plan))

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSplitter
 
 from genc_studio.document.arrays.array import DTYPES, Array, array_of, describe_array, parse_shape
@@ -61,7 +62,7 @@ class ArrayView(SessionView):
         self.importer = button("Import .npy…", self._import)
         self.figures, self.trouble = Label(), Label(meaning="error")
         self.grid = Grid(session, self._store)
-        self.grid.selectionModel().currentChanged.connect(self._select_element)
+        self.grid.selectionModel().currentChanged.connect(self._follow_cursor)
         self.charts = Charts(self.grid)
         self.seeker, self.reader, self.summariser = Job(self), Job(self), Job(self)
         self.reader.ended.connect(lambda reason: self._show_nothing(reason, "error") if reason else None)
@@ -87,16 +88,20 @@ class ArrayView(SessionView):
         self.seeker.stop()
         if (node := array_near(selected)) is not None:
             self._open(node)
-        else:
+            return
+        if self._node is None or self._node.revision is not root.revision:
             self._node = None
             self.chooser.name(None)
             self._show_nothing("Looking for an array…")
-            self.seeker.start(partial(self._seek, chain(arrays_in(selected), arrays_in(root))))
+        self.seeker.start(partial(self._seek, chain(arrays_in(selected), [self._node], arrays_in(root))))
+
+    def hideEvent(self, _event: QHideEvent) -> None:
+        self.seeker.stop()
+        self.chooser.stop_listing()
 
     def _seek(self, found: Iterator[Node | None]) -> Iterator[None]:
         for node in found:
             if node is not None:
-                self.choose(node)
                 self._open(node)
                 return
             yield None
@@ -198,13 +203,20 @@ class ArrayView(SessionView):
                     self.grid.go_to(first)
                     self._placing = False
 
-    def _select_element(self) -> None:
-        array, position = self.array, self.grid.position
-        if array and self._node and position is not None and not self._placing and self.commit():
+    def _follow_cursor(self) -> None:
+        if not self._placing and self.commit() and (position := self.grid.position) is not None:
+            self._select(self.grid.cells.part.position_in_whole(position))
+
+    def _select(self, place: int | None) -> None:
+        """An element if it has a node in the tree, and else the array. After an edit, this finds the array again."""
+        array, node = self.array, self._node
+        if array is None or node is None or self.numbers is None:
+            return
+        if place is not None and array.node is node and isinstance(array.data, ListNode):
             elements, units = array.layout.group
-            unit = self.grid.cells.part.position_in_whole(position) * units // elements
-            listed = isinstance(array.data, ListNode) and unit < len(array.data)
-            self.choose(array.data.children[unit] if array.data and listed else self._node)
+            if (unit := place * units // elements) < len(array.data):
+                node = array.data[unit]
+        self.choose(node)
 
     def _store(self, position: int, text: str) -> None:
         array, numbers = self.array, self.numbers
@@ -212,6 +224,7 @@ class ArrayView(SessionView):
             raise StudioError("The array is still being read.")
         element = parse_element(text, array.layout.dtype)
         place = self.grid.cells.part.position_in_whole(position)
+        self._select(place)
         # The numbers need not be read again for an edit of our own.
         self._storing = True
         try:
@@ -228,4 +241,5 @@ class ArrayView(SessionView):
 
     def _import(self) -> None:
         if self.commit() and self.array:
+            self._select(None)
             import_array(self, self.session, self.array, self.grid.cells.part)
