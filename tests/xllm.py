@@ -8,7 +8,6 @@ import ml_dtypes
 import numpy as np
 
 MODEL = "Qwen3-Embedding"
-_DATATYPES = ("BOOL", "INT32", "INT64", "UINT32", "UINT64", "FP16", "BF16", "FP32", "FP64", "BYTES")
 
 
 def vector_for(text):
@@ -44,7 +43,7 @@ class _Raw(str):
 class Xllm:
     def __init__(self, datatype=None, busy=0):
         """With a datatype it has a vision-language model, and was started with --task=mm_embed."""
-        self.datatype, self.busy, self.crashed = datatype, busy, False
+        self.datatype, self.busy = datatype, busy
 
     def __call__(self, request):
         if request.path == "/v1/models":
@@ -81,11 +80,6 @@ class Xllm:
         parts = [part for message in body.get("messages", ()) for part in message["content"]]
         if any(part.get("type") not in part for part in parts):
             return _refusal("message content type is invalid")
-        for part in parts:
-            if part["type"].endswith("_embedding"):
-                given = part[part["type"]]
-                tensors = [given["embedding"], *given.get("metadata", {}).values()]
-                self.crashed |= any(tensor.get("datatype") not in _DATATYPES for tensor in tensors)
         tensors, trailer = [], b""
         for number in range(sum(part["type"] != "text" for part in parts)):
             numbers = tensor_for(number, self.datatype)

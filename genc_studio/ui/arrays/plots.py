@@ -331,7 +331,6 @@ class PointMap(Plot):
             self._write(str(number), x, y, anchor=(0, 1))
         self.tint()
         self.show_all()
-        self.drawn.emit()
 
     def show_all(self) -> None:
         self.box.enableAutoRange()
