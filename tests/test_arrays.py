@@ -64,7 +64,7 @@ def test_every_onnx_type_reads_and_edits_as_onnx_does(schemas, name, raw):
         return (ours.dtype, ours.shape, ours.tobytes()) == (theirs.dtype, theirs.shape, theirs.tobytes())
 
     expected = by_onnx().copy()
-    assert same(read(array_of(document.root)), expected)
+    assert same(read(array_of(document.root)), expected.astype("f4") if name == "BFLOAT16" else expected)
     assert not faults(document)
     for position in (0, 5, 14):
         put(document, position, "1")
@@ -125,14 +125,15 @@ def test_long_runs_and_an_unfinished_end(catalog):
     assert read(array_of(document.root.get("weights"))).tolist() == [0, 0]
 
 
-def test_an_edit_changes_only_its_own_bytes(schemas):
-    halves = np.uint16([0x7E01, 0x8000, 0x3C00, 0xFFFF]).tobytes()
-    before = b"\x18\x84\x00\x12\x04FP16\xf8\x07\x01\x22\x8a\x00\x4a\x08" + halves
+@pytest.mark.parametrize(("datatype", "old"), [(b"FP16", 1), (b"BF16", 2**-7)])
+def test_an_edit_changes_only_its_own_bytes(schemas, datatype, old):
+    halves = np.uint16([0x7F81, 0x8000, 0x3C00, 0xFFFF]).tobytes()
+    before = b"\x18\x84\x00\x12\x04" + datatype + b"\xf8\x07\x01\x22\x8a\x00\x4a\x08" + halves
     document = document_of(schemas, before, XLLM)
     put(document, 2, "-2")
     assert document.buffer.read() == before.replace(b"\x00\x3c", b"\x00\xc0")
     numbers = read(array_of(document.root))
-    numbers[2] = 1
+    numbers[2] = old
     document.edit(set_all(array_of(document.root), numbers))
     assert document.buffer.read() == before
 

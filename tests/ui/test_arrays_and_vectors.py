@@ -147,7 +147,7 @@ def test_bytes_keep_the_dtype_and_shape_that_they_were_given(user, blob):
             user.wait_until(lambda view=view: "needs 3 bfloat16" in view.trouble.text())
             fill_in(user, view.shape, "2, -1")
             user.press("Return")
-        assert cells(array_view(user, (2, 2))) == [["1", "2"], ["3", "4"]]
+        assert cells(array_view(user, (2, 2))) == [["1.0", "2.0"], ["3.0", "4.0"]]
         user.press("Ctrl+W")
 
 
@@ -238,7 +238,7 @@ def test_a_multimodal_request_on_a_server_with_a_stored_key(user, blob, serving,
     assert json.loads(server.requests[0].body)["encoding_format"] == "binary"
     assert "ignored dimensions" in user.banner("answer").label.text()
     assert vectors_view(user, 2).current_label.text() == "data[0].mm_embeddings[0]"
-    assert cells(array_view(user, (3, 4)))[2] == ["8", "9", "10", "11"]
+    assert cells(array_view(user, (3, 4)))[2] == ["8.0", "9.0", "10.0", "11.0"]
     user.press("Ctrl+W")
 
     def enter_key(dialog):

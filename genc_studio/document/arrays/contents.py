@@ -125,7 +125,7 @@ def encoded_field(field: Field, units: Numbers) -> Buffer:
 def set_element(array: Array, numbers: Numbers, position: int, element: Numbers) -> list[Change]:
     """`numbers` is what the array holds now, and `position` counts through it in row-major order."""
     layout, flat = array.layout, numbers.reshape(-1)
-    if flat[position : position + 1].tobytes() == element.tobytes():
+    if flat[position : position + 1].tobytes() == element.astype(flat.dtype).tobytes():
         return []
     group, _ = layout.group
     start = position // group * group

@@ -44,8 +44,12 @@ def widened(numbers: Numbers) -> Numbers:
 
 
 def from_units(layout: Layout, units: Numbers) -> Numbers:
-    dtype, bits = dtype_named(layout.dtype), bits_of(layout.dtype)
     units = units[: layout.units_for(layout.stored)]
+    if layout.dtype == "bfloat16":
+        # Held as the float32 whose top half it is, so that looking at one does not wait for ml_dtypes.
+        halves = units.view(np.uint16) if layout.in_bytes else units.astype(np.uint16)
+        return np.left_shift(halves, 16, dtype=np.uint32).view(np.float32)
+    dtype, bits = dtype_named(layout.dtype), bits_of(layout.dtype)
     if layout.group[0] > 1:
         stream = np.unpackbits(units.astype(np.uint8), count=layout.stored * bits, bitorder="little")
         return np.packbits(stream.reshape(-1, bits), axis=1, bitorder="little").reshape(-1).view(dtype)
@@ -59,6 +63,8 @@ def from_units(layout: Layout, units: Numbers) -> Numbers:
 
 def to_units(layout: Layout, elements: Numbers, unit: np.dtype[Any]) -> Numbers:
     elements = np.ascontiguousarray(elements).reshape(-1)
+    if layout.dtype == "bfloat16" and elements.dtype == np.float32:
+        elements = (elements.view(np.uint32) >> 16).astype(np.uint16)
     if layout.group[0] > 1:
         rows = elements.view(np.uint8)[:, None]
         stream = np.unpackbits(rows, axis=1, count=bits_of(layout.dtype), bitorder="little")
