@@ -17,7 +17,7 @@ from genc_studio.document.text.print_json import print_json
 from genc_studio.document.text.print_text import print_text
 from genc_studio.document.walk import Report
 from genc_studio.errors import StudioError
-from genc_studio.wire import blocks, index
+from genc_studio.wire import blocks, index, packed
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
 from tests.support import document_of
@@ -30,7 +30,7 @@ TYPES = st.sampled_from(["test.Everything", "test.Everything", "test.Legacy"])
 def block_size(request, monkeypatch):
     """Tiny blocks put small inputs through the cache and the block boundaries of huge ones."""
     if request.param != "whole":
-        for module in (blocks, index):
+        for module in (blocks, index, packed):
             monkeypatch.setattr(module, "BLOCK_SIZE", 7)
 
 

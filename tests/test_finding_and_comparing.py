@@ -7,13 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genc_studio.document import scalars, search, table
+from genc_studio.document import scalars, search
 from genc_studio.document.node import ScalarNode
 from genc_studio.document.search import Query, find
-from genc_studio.wire.varint import encode_field
-from tests.support import DATA, M, document_of
+from tests.support import DATA, M
 from tests.test_against_protobuf import all_nodes, any_document
-from tests.wire_strategies import encodings
 
 EVERYTHING = ("--schema", DATA / "everything.proto", "--type", "test.Everything")
 
@@ -37,18 +35,6 @@ def test_skipping_bytes_never_misses_a_match(catalog, data):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(search, "_screen", lambda *_: None)
         assert quick == [node.id for node in filter(None, find(root, query))]
-
-
-@given(data=st.data())
-def test_a_column_through_protobuf_is_the_column_through_nodes(catalog, data):
-    everything = catalog.find("test.Everything")
-    rows = data.draw(st.lists(encodings(catalog, everything), min_size=1, max_size=4))
-    elements = document_of(catalog, b"".join(encode_field(0xB2, row) for row in rows)).root.get("children")
-    name = data.draw(st.sampled_from(["maybe", "two", "colour", "child.maybe", "three.one", "child.a_float"]))
-    quick = [key for keys in table.sort_keys(elements, name) for key in keys]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(table, "column_fields", lambda *_: None)
-        assert quick == [key for keys in table.sort_keys(elements, name) for key in keys]
 
 
 @pytest.mark.parametrize(

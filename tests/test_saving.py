@@ -53,7 +53,7 @@ def test_another_programs_change_is_not_overwritten_unasked(catalog, blob):
 
 
 def test_a_save_never_mixes_two_versions(catalog, blob, tmp_path, read_on_demand):
-    document = edited(catalog, blob("08 05 12 01 61"))
+    document = edited(catalog, blob("08 05" + " 12 01 61" * 5000))
     os.truncate(document.path, 3)
     with pytest.raises(SourceChangedError):
         document.save(tmp_path / "copy")
@@ -61,12 +61,12 @@ def test_a_save_never_mixes_two_versions(catalog, blob, tmp_path, read_on_demand
 
 
 def test_a_private_copy_outlives_the_file(catalog, blob, tmp_path, read_on_demand):
-    document = edited(catalog, blob("08 05 12 01 61"))
+    document = edited(catalog, blob("08 05" + " 12 01 61" * 5000))
     for shared in document.shared_sources():
         shared.make_private()
     os.truncate(document.path, 0)
     document.save(tmp_path / "copy")
-    assert (tmp_path / "copy").read_bytes().hex(" ") == "08 06 12 01 61"
+    assert (tmp_path / "copy").read_bytes().hex(" ") == "08 06" + " 12 01 61" * 5000
 
 
 def test_undo_reaches_past_a_save(catalog, blob, read_on_demand):

@@ -1,7 +1,7 @@
 import argparse
 from collections.abc import Iterator, Sequence
 
-from genc_studio.cli.output import tell, write
+from genc_studio.cli.output import meter, tell, write
 from genc_studio.cli.reading import add_file, add_path, damage_on_path, open_document
 from genc_studio.document import scalars
 from genc_studio.document.columns import column_fields, column_values
@@ -25,39 +25,55 @@ def execute(arguments: argparse.Namespace) -> int:
     steps = parse_path(arguments.path)
     document = open_document(arguments)
     damage = damage_on_path(document, steps)
-    report = Report()
     matches = 0
 
     def printed(start: Node, path: Sequence[Step]) -> Iterator[str]:
         nonlocal matches
-        for found, rest in walk(start, path):
-            if not rest and _has_value(found, trust_absence=not damage):
-                for node in found if isinstance(found, ListNode) and not found.field.is_map else [found]:
-                    cut_short = not node.field.is_message and node.spans and node.spans[-1].missing
-                    if not node.overridden and not cut_short:
-                        matches += 1
-                        yield from print_value(node, report)
+        for node, rest in walk(start, path):
+            if rest or not _has_value(node, trust_absence=not damage):
+                continue
+            if isinstance(node, ListNode) and not node.field.is_map:
+                yield from each_of(node, [])
+            elif not node.overridden and (
+                node.field.is_message or not (node.spans and node.spans[-1].missing)
+            ):
+                matches += 1
+                yield from print_value(node, report)
+
+    def each_of(elements: ListNode, path: Sequence[Step]) -> Iterator[str]:
+        nonlocal matches
+        fields = None if damage else column_fields(elements, path)
+        stretches = (
+            column_values(elements, fields) if fields else ((each, None) for each in elements.stretches())
+        )
+        for positions, values in stretches:
+            report.reached(elements, positions.start)
+            if fields and values is not None:
+                held = [value for value in values if value is not None] if fields[1:] else values
+                matches += len(held)
+                yield scalars.to_lines(fields[-1], held)  # type: ignore[arg-type]
+                continue
+            for element in map(elements.__getitem__, positions):
+                if not element.overridden:
+                    yield from printed(
+                        element.value_node if isinstance(element, EntryNode) else element, path
+                    )
 
     def lines() -> Iterator[str]:
-        nonlocal matches
         star = max((number for number, step in enumerate(steps) if step.is_all), default=None)
-        if star is None or damage:
+        if star is None:
             yield from printed(document.root, steps)
             return
         for found in resolve(document.root, steps[:star]):
             elements = (found.records or found) if isinstance(found, RootNode) else found
-            fields = column_fields(elements, steps[star + 1 :])
-            if fields is None or not isinstance(elements, ListNode):
+            if isinstance(elements, ListNode):
+                yield from each_of(elements, steps[star + 1 :])
+            else:
                 yield from printed(found, steps[star:])
-                continue
-            for positions, values in column_values(elements, fields):
-                for position in positions if values is None else ():
-                    yield from printed(elements[position], steps[star + 1 :])
-                texts = [scalars.to_text(fields[-1], value) for value in values or () if value is not None]
-                matches += len(texts)
-                yield "\n".join([*texts, ""])
 
-    write(lines())
+    with meter("Reading", beside_output=True) as progress:
+        report = Report(progress)
+        write(lines())
     for problem in dict.fromkeys(filter(None, [damage, *report.problems])):
         tell(f"Warning: {problem}" if matches else problem)
     if not matches and not damage:

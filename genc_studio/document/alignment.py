@@ -13,6 +13,7 @@ from google.protobuf.message import DecodeError
 
 from genc_studio.document import scalars
 from genc_studio.document.bulk import BULK_LIMIT
+from genc_studio.document.likeness import Stretch, unlike_stretches
 from genc_studio.document.node import Node, ScalarNode
 from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.schema.types import DeclaredType
@@ -33,12 +34,19 @@ class Match(NamedTuple):
 
 def align(ours: Sequence[Node], theirs: Sequence[Node]) -> Iterator[Match | None]:
     """Leaves out elements that are known to be equal. None is a chance to pause."""
-    prints: list[Sequence[Hashable]] = []
-    for side in (ours, theirs):
-        prints.append(
-            (yield from side.fingerprints()) if isinstance(side, ListNode) else [object()] * len(side)
+    if isinstance(ours, ListNode) and isinstance(theirs, ListNode):
+        for pair in unlike_stretches(ours, theirs):
+            yield from _align(ours, theirs, *pair) if pair else [None]
+    elif len(ours) and len(theirs):
+        yield from _align(
+            ours, theirs, *(Stretch(range(len(s)), [object()] * len(s)) for s in (ours, theirs))
         )
-    for left, right in _unlike(prints[0], prints[1], 0, 0):
+    else:
+        yield from _pair(ours, theirs, range(len(ours)), range(len(theirs)))
+
+
+def _align(ours: Sequence[Node], theirs: Sequence[Node], a: Stretch, b: Stretch) -> Iterator[Match | None]:
+    for left, right in _unlike(a.prints, b.prints, a.positions.start, b.positions.start):
         if len(left) == len(right) == 1:
             yield Match(left.start, right.start)
             continue

@@ -23,11 +23,16 @@ def anchor_of(node: Node) -> Anchor:
     return [_Link(n.id, n.field.number, n.position, isinstance(n, UnsetNode)) for n in lineage(node)[1:]]
 
 
-def find_again(root: Node, anchor: Anchor) -> Node:
-    """The same node; or, if it is gone, what took its place; or the nearest ancestor that remains."""
+def find_again(root: Node, anchor: Anchor, *, provisional: bool = False) -> Node:
+    """The same node; or, if it is gone, what took its place; or the nearest ancestor that remains.
+
+    With `provisional`, a node in the part of a huge message that has been read so far is found at once.
+    """
     node = root
     for link in anchor:
-        found = _in_list(node, link) if isinstance(node, ListNode) else _in_message(node, link)
+        found = _in_list(node, link) if isinstance(node, ListNode) else _in_message(node, link, provisional)
+        if provisional and (found is None or (found.id != link.id and found.position != link.position)):
+            return find_again(root, anchor)
         if found is None:
             break
         node = found
@@ -43,10 +48,10 @@ def _in_list(elements: ListNode, link: _Link) -> Node | None:
     return elements[min(link.position or 0, len(elements) - 1)] if len(elements) else None
 
 
-def _in_message(message: Node, link: _Link) -> Node | None:
+def _in_message(message: Node, link: _Link, provisional: bool) -> Node | None:
     if not isinstance(message, MessageNode):
         return None
-    children = message.children
+    children = message.children_so_far() if provisional else message.children
     same = [child for child in children if child.id == link.id]
     same += (child for child in children if child.field.number == link.number and not child.overridden)
     if not same and link.unset and link.number in message.type.by_number:

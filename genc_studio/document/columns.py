@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
-from google.protobuf.message import DecodeError
-
+from genc_studio.document.bulk import elements_of, parse
 from genc_studio.document.node import Node
-from genc_studio.document.nodes import ListNode
+from genc_studio.document.nodes import ListNode, MapNode
 from genc_studio.document.paths import Step
 from genc_studio.document.scalars import Scalar
-from genc_studio.document.streams import StreamType
-from genc_studio.schema.types import DeclaredType, Field
+from genc_studio.schema.types import Field
 
 
-def column_fields(elements: Node, steps: Sequence[Step]) -> list[Field] | None:
-    """None unless the steps are singular declared fields that lead from an element to a scalar."""
-    if not isinstance(elements, ListNode) or elements.field.is_map or elements.overridden:
+def column_fields(elements: Node, steps: Sequence[Step], *, of_entries: bool = False) -> list[Field] | None:
+    """The elements' field, and those of the steps. None unless these are singular, and lead to a scalar.
+
+    In a map, steps start from the values that are in force; or, with `of_entries`, from every entry.
+    """
+    if not isinstance(elements, ListNode) or elements.overridden or elements.revision.readings:
         return None
-    if isinstance(elements.parent.type, StreamType) and elements.parent.type.exceptions:
-        return None
-    fields = [elements.field]
+    of_values = elements.field.is_map and not of_entries
+    fields = [elements.field.message.by_number[2] if of_values else elements.field]
     for step in steps:
         field = (
             fields[-1].message.by_name.get(step.text) if fields[-1].is_message and not step.bracket else None
@@ -29,38 +30,35 @@ def column_fields(elements: Node, steps: Sequence[Step]) -> list[Field] | None:
         if field is None or field.repeated:
             return None
         fields.append(field)
-    return fields[1:] if steps and not fields[-1].is_message else None
+    # Nodes warn of a number that a closed enum lacks, where the parser drops it.
+    may_drop = not steps and fields[0].enum and fields[0].enum.is_closed
+    return None if fields[-1].is_message or may_drop else fields
 
 
 def column_values(
     elements: ListNode, fields: Sequence[Field]
 ) -> Iterator[tuple[range, list[Scalar | None] | None]]:
     """Stretches of positions with their values, None for an absent one. A stretch without values needs its nodes."""
-    for positions, data in elements.raw_batches():
-        try:
-            messages = _messages(elements, positions, data)
-        except DecodeError:
-            messages = None
-        yield positions, None if messages is None else _values(messages, fields)
+    of_values = fields[0] is not elements.field
+    for positions in elements.stretches():
+        parsed = parse(elements.batch_type, elements.batch(positions))
+        if parsed is not None and isinstance(elements, MapNode) and of_values:
+            elements.drop_overridden(positions, parsed)
+        held = None if parsed is None else elements_of(parsed)
+        # The parser sets aside an extension that its pool lacks.
+        yield (
+            positions,
+            _values(held, fields[not of_values :], in_map=elements.field.is_map) if held else None,
+        )
 
 
-def _messages(elements: ListNode, positions: range, data: bytes | None) -> list[Any] | None:
-    holder, held = elements.parent.type, elements.field.message
-    if data is None or not isinstance(held, DeclaredType):
-        return None
-    if isinstance(holder, DeclaredType):
-        return [each for _, listed in holder.message_class.FromString(data).ListFields() for each in listed]
-    buffer, spans = elements.revision.buffer, [elements.occurrences[position] for position in positions]
-    if any(span.missing or span.flaw(buffer) for span in spans):
-        return None
-    return [held.message_class.FromString(buffer.read(span.body, span.body_end)) for span in spans]
-
-
-def _values(held: list[Any], fields: Sequence[Field]) -> list[Any]:
+def _values(held: Any, fields: Sequence[Field], *, in_map: bool) -> list[Any]:
+    held = held[:]
     for field in fields:
-        name, always = field.name, not field.has_presence
-        held = [
-            getattr(each, name) if each is not None and (always or each.HasField(name)) else None
-            for each in held
-        ]
-    return held
+        name, get = field.name, attrgetter(field.name)
+        # An entry's key or scalar value reads as its default when it is absent.
+        if field.is_message or (field.has_presence and not (in_map and field is fields[0])):
+            held = [get(each) if each is not None and each.HasField(name) else None for each in held]
+        else:
+            held = [None if each is None else get(each) for each in held]
+    return list(held)

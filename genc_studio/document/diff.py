@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from genc_studio.document import edits, scalars
 from genc_studio.document.alignment import align
 from genc_studio.document.document import Document
+from genc_studio.document.likeness import common_length, unlike_stretches
 from genc_studio.document.node import FaultNode, Node, ScalarNode
-from genc_studio.document.nodes import ListNode, MapNode, MessageNode, RootNode
+from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode, RootNode
+from genc_studio.document.scalars import Scalar
 from genc_studio.document.visit import loading
 from genc_studio.errors import StudioError
-from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
+from genc_studio.wire.index import Occurrences
 from genc_studio.wire.varint import LEN, START_GROUP
 
 
@@ -65,14 +68,6 @@ def share_type(left: Document, right: Document) -> None:
         other.read_as(model.type, model.exceptions)
 
 
-def same_bytes(left: Buffer, right: Buffer) -> bool:
-    if left.size != right.size:
-        return False
-    return left.pieces == right.pieces or all(
-        a == b for a, b in zip(left.chunks(), right.chunks(), strict=True)
-    )
-
-
 def differences(left: MessageNode, right: MessageNode) -> Iterator[Difference | None]:
     """None is a chance to pause, since long stretches may be alike."""
     stack = [
@@ -120,7 +115,7 @@ def _in_messages(left: MessageNode, right: MessageNode) -> Iterator[_Step]:
                 yield Difference(a, b, left, right)
             yield from _in_lists(_elements(a), _elements(b), left, right)
         else:
-            yield _compare(a, b, left, right)
+            yield from _compare(a, b, left, right)
 
 
 def _fields(message: MessageNode) -> dict[tuple[int, int], Node]:
@@ -147,19 +142,21 @@ def _elements(node: Node | None) -> Sequence[Node]:
     return node if isinstance(node, ListNode) else [] if node is None else [node]
 
 
-def _compare(a: Node | None, b: Node | None, left: MessageNode, right: MessageNode) -> _Step:
+def _compare(a: Node | None, b: Node | None, left: MessageNode, right: MessageNode) -> Iterator[_Step]:
     if a is None or b is None:
         present = a or b
-        return None if isinstance(present, ScalarNode) and present.implied else Difference(a, b, left, right)
+        yield None if isinstance(present, ScalarNode) and present.implied else Difference(a, b, left, right)
+        return
+    ours, theirs = a.body, b.body
     if a.badly_framed != b.badly_framed:
-        return Difference(a, b, left, right)
-    if same_bytes(a.body, b.body):
-        return None
-    if isinstance(a, MessageNode) and isinstance(b, MessageNode) and a.type.name == b.type.name:
-        return a, b
-    if isinstance(a, ScalarNode) and isinstance(b, ScalarNode) and _plain(a) == _plain(b):
-        return None
-    return Difference(a, b, left, right)
+        yield Difference(a, b, left, right)
+    elif ours.size == theirs.size and (yield from common_length(ours, theirs)) == ours.size:
+        yield None
+    elif isinstance(a, MessageNode) and isinstance(b, MessageNode) and a.type.name == b.type.name:
+        yield a, b
+    else:
+        numbers = isinstance(a, ScalarNode) and isinstance(b, ScalarNode) and a.field.wire_type != LEN
+        yield None if numbers and _plain(a) == _plain(b) else Difference(a, b, left, right)
 
 
 def _plain(node: Node) -> bytes:
@@ -174,32 +171,54 @@ def _in_lists(
         if match is None:
             yield None
         elif match.in_left and match.in_right:
-            yield _compare(ours[match.left], theirs[match.right], left, right)
+            yield from _compare(ours[match.left], theirs[match.right], left, right)
         elif match.in_left:
             yield Difference(ours[match.left], None, left, right, match.right)
         else:
             yield Difference(None, theirs[match.right], left, right, match.left)
 
 
+def _changed_entries(a: MapNode, b: MapNode) -> Iterator[list[EntryNode | None] | None]:
+    """For each key that may differ, the entries in force. None is a chance to pause."""
+    # The position and fingerprint of the last entry with each key, among those that are not known to be alike.
+    seen: list[dict[Scalar, tuple[int, Hashable]]] = [{}, {}]
+    for pair in unlike_stretches(a, b):
+        for side, last, (positions, prints) in zip((a, b), seen, pair or (), strict=False):
+            done = 0
+            while done < len(positions):
+                keys = side.keys_from(positions[done:])
+                last.update(
+                    zip(keys, enumerate(prints[done : done + len(keys)], positions[done]), strict=True)
+                )
+                done += len(keys)
+                yield None
+        yield None
+    for key in chain(seen[0], (key for key in seen[1] if key not in seen[0])):
+        yield from chain(a.keys.checking(key), b.keys.checking(key), [None])
+        if a.keys.repeats(key) or b.keys.repeats(key):
+            yield [side.entry(found[-1]) if (found := side.positions_of(key)) else None for side in (a, b)]
+        elif not (key in seen[0] and key in seen[1] and seen[0][key][1] == seen[1][key][1]):
+            yield [
+                side.entry(last[key][0]) if key in last else None
+                for side, last in zip((a, b), seen, strict=True)
+            ]
+
+
 def _in_maps(a: Node | None, b: Node | None, left: MessageNode, right: MessageNode) -> Iterator[_Step]:
-    keyed = []
-    prints: list[list[Hashable]] = []
-    for side in (a, b):
-        if isinstance(side, MapNode):
-            yield from loading(side)
-        keyed.append(side.positions_by_key if isinstance(side, MapNode) else {})
-        prints.append((yield from side.fingerprints()) if isinstance(side, MapNode) else [])
-    for key in {**keyed[0], **keyed[1]}:
-        if key in keyed[0] and key in keyed[1] and prints[0][keyed[0][key]] == prints[1][keyed[1][key]]:
+    field = (a if isinstance(a, MapNode) else b or left).field
+    maps = (
+        side if isinstance(side, MapNode) else MapNode(holder, field, Occurrences((), ()))
+        for side, holder in ((a, left), (b, right))
+    )
+    for entries in _changed_entries(*maps):
+        if entries is None:
+            yield None
             continue
-        ours, theirs = (
-            s.entry(k[key]) if isinstance(s, MapNode) and key in k else None
-            for s, k in zip((a, b), keyed, strict=True)
-        )
+        ours, theirs = entries
         if ours is None or theirs is None:
             yield Difference(ours, theirs, left, right)
         elif ours.value_node.spans and theirs.value_node.spans:
-            yield _compare(ours.value_node, theirs.value_node, ours, theirs)
+            yield from _compare(ours.value_node, theirs.value_node, ours, theirs)
         elif _plain_entry(ours.value_node) != _plain_entry(theirs.value_node):
             yield Difference(ours, theirs, left, right)
 

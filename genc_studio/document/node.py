@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import codecs
+import contextlib
+from collections import deque
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,6 +17,7 @@ from genc_studio.schema.types import Field
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.index import NO_DEADLINE
 from genc_studio.wire.span import Span, shortfall
+from genc_studio.wire.varint import LEN
 
 if TYPE_CHECKING:
     from genc_studio.document.nodes import MessageNode
@@ -21,6 +25,8 @@ if TYPE_CHECKING:
 # Stands in the place of a field for nodes that are not one.
 NO_FIELD = Field(0, "bytes", name="unreadable")
 _CHECKED_TEXT = 1 << 20
+# A multiple of three, so that pieces in base64 can be joined.
+PIECE = 3 << 15
 
 
 class Node:
@@ -128,6 +134,21 @@ class ScalarNode(Node):
         raw = self.head(self.spans[0].length)
         return raw if self._overlong else scalars.decode(self.field.kind, raw)
 
+    def pieces(self) -> Iterator[Scalar]:
+        """The value; or, if it is long text or bytes, its parts in order."""
+        span, read = self.spans[0], self.revision.buffer.read
+
+        def chunks() -> Iterator[bytes]:
+            return (read(at, min(at + PIECE, span.body_end)) for at in range(span.body, span.body_end, PIECE))
+
+        if span.length > PIECE and self.field.kind == "bytes":
+            return chunks()
+        if span.length > PIECE and self.field.kind == "string":
+            with contextlib.suppress(UnicodeDecodeError):
+                deque(codecs.iterdecode(chunks(), "utf-8"), maxlen=0)
+                return codecs.iterdecode(chunks(), "utf-8")
+        return iter([self.value])
+
     def head(self, length: int) -> bytes:
         span = self.spans[0]
         return self.revision.buffer.read(span.body, min(span.body + length, span.body_end))
@@ -138,6 +159,8 @@ class ScalarNode(Node):
         field = self.field
         if field.has_presence or field.repeated or self.parent.field.is_map:
             return False
+        if field.wire_type == LEN:
+            return not self.spans[0].length
         return scalars.encode(field.kind, self.value) == scalars.encode(field.kind, scalars.default(field))
 
     @property

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from time import perf_counter
 
 from google.protobuf.message import Message
 
-from genc_studio.document.bulk import BULK_LIMIT, map_keys, parse_exactly
+from genc_studio.document import scalars
+from genc_studio.document.bulk import BULK_LIMIT, elements_of, parse, parse_exactly
+from genc_studio.document.map_keys import MapKeys
 from genc_studio.document.members import Member, sort_members
 from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode, node_at
 from genc_studio.document.revision import Revision
@@ -17,12 +20,14 @@ from genc_studio.document.scalars import Scalar
 from genc_studio.document.streams import StreamType
 from genc_studio.schema.shape import message_index
 from genc_studio.schema.types import Field, MessageType
-from genc_studio.wire.blocks import FIELDS, Layout
+from genc_studio.wire.blocks import BLOCK_SIZE, FIELDS, Layout
 from genc_studio.wire.index import NO_DEADLINE, Index, Occurrences
 from genc_studio.wire.packed import PackedRun
 from genc_studio.wire.span import MAX_NESTING, Span
+from genc_studio.wire.varint import encode_field
 
 ANY = "google.protobuf.Any"
+_KEYED_AT_ONCE = 2000
 
 
 class MessageNode(Node):
@@ -45,12 +50,22 @@ class MessageNode(Node):
         spans = () if self.too_deep else self.spans
         return [Index(self.revision.buffer, span, self.revision.cache, self.layout) for span in spans]
 
-    def load(self, deadline: float = NO_DEADLINE) -> bool:
+    @property
+    def size(self) -> int:
+        return sum(span.length for span in self.spans)
+
+    def _scan(self, deadline: float = NO_DEADLINE) -> bool:
         return all(index.advance(deadline) for index in self.indexes)
+
+    def load(self, deadline: float = NO_DEADLINE) -> bool:
+        if not self._scan(deadline):
+            return False
+        long = self.children if self.size > BLOCK_SIZE else ()
+        return all(child.count_packed(deadline) for child in long if isinstance(child, ListNode))
 
     @property
     def members(self) -> list[Member]:
-        self.load()
+        self._scan()
         return self._members
 
     @cached_property
@@ -67,7 +82,11 @@ class MessageNode(Node):
         """Provisional until `load` is done: a later occurrence may yet override or extend them."""
         if self.load(deadline=0):
             return self.children
-        return self._make_children(sort_members(self.revision, self.type, self.indexes))
+        children = self._make_children(sort_members(self.revision, self.type, self.indexes))
+        for child in children:
+            if isinstance(child, ListNode):
+                child.provisional = True
+        return children
 
     def _make_children(self, members: list[Member]) -> list[Node]:
         found: list[Node] = []
@@ -95,7 +114,7 @@ class MessageNode(Node):
     @property
     def damage(self) -> str | None:
         """Why the message's own fields cannot be read to the end."""
-        self.load()
+        self._scan()
         for index in self.indexes:
             if not index.intact:
                 last = index.last()
@@ -169,13 +188,15 @@ class EntryNode(MessageNode):
 
     @property
     def overridden(self) -> bool:
-        return self.parent.positions_of(self.key)[-1] != self.position
+        return max(self.parent.keys.repeats(self.key)[-1:], default=0) > self.position
 
 
 class ListNode(Node, Sequence[Node]):
     """All the elements of a repeated field, packed or not, wherever they lie in the message."""
 
     parent: MessageNode
+    # Whether it comes from `children_so_far`, and so may lack elements.
+    provisional = False
 
     def __init__(self, parent: MessageNode, field: Field, occurrences: Occurrences) -> None:
         super().__init__(parent.revision, parent, field, occurrences)
@@ -190,16 +211,24 @@ class ListNode(Node, Sequence[Node]):
         return self
 
     @cached_property
+    def _packed(self) -> list[PackedRun]:
+        field, revision = self.field, self.revision
+        spans = self.occurrences.narrowed(field.packed_tag) if len(field.tags) > 1 else ()
+        return [PackedRun(revision.buffer, span, field.wire_type, revision.cache) for span in spans]
+
+    def count_packed(self, deadline: float) -> bool:
+        return all(run.load(deadline) for run in self._packed)
+
+    @cached_property
     def _runs(self) -> tuple[list[int], list[PackedRun | int]] | None:
-        """Where each stretch of elements starts, and its packed run or first occurrence."""
-        field = self.field
-        if len(field.tags) == 1 or not len(packed := self.occurrences.narrowed(field.packed_tag)):
+        """Where each run of elements starts, and its packed field or first occurrence."""
+        if not self._packed:
             return None
+        self.count_packed(0 if self.provisional else NO_DEADLINE)
         starts, runs = [0], list[PackedRun | int]()
         passed = 0
-        for span in packed:
-            place = self.occurrences.count_before(span.start)
-            run = PackedRun(self.revision.buffer, span, field.wire_type)
+        for run in self._packed:
+            place = self.occurrences.count_before(run.span.start)
             runs += passed, run
             starts += starts[-1] + place - passed, starts[-1] + place - passed + len(run)
             passed = place + 1
@@ -215,7 +244,7 @@ class ListNode(Node, Sequence[Node]):
         if not -len(self) <= position < len(self):
             raise IndexError(position)
         position %= len(self)
-        span = self._span_of(position)
+        span = self.span_of(position)
         if isinstance(stream := self.parent.type, StreamType) and self.field is stream.records:
             node = make_node(self, stream.field_at(position), [span])
         else:
@@ -226,13 +255,30 @@ class ListNode(Node, Sequence[Node]):
     def __iter__(self) -> Iterator[Node]:
         return (self[position] for position in range(len(self)))
 
-    def _span_of(self, position: int) -> Span:
+    def span_of(self, position: int) -> Span:
+        holder, within = self._holder_of(position)
+        return holder[within]
+
+    def _holder_of(self, position: int) -> tuple[PackedRun | Occurrences, int]:
         if not self._runs:
-            return self.occurrences[position]
+            return self.occurrences, position
         starts, runs = self._runs
         number = bisect_right(starts, position) - 1
         run, within = runs[number], position - starts[number]
-        return self.occurrences[run + within] if isinstance(run, int) else run[within]
+        return (self.occurrences, run + within) if isinstance(run, int) else (run, within)
+
+    def count_before(self, offset: int) -> int:
+        """How many elements begin before `offset`."""
+        before = self.occurrences.count_before(offset)
+        if not self._runs:
+            return before
+        number = bisect_left(self._packed, offset, key=lambda run: run.span.start)
+        starts, runs = self._runs
+        first_unpacked = runs[2 * number]
+        assert isinstance(first_unpacked, int)
+        if before > first_unpacked or not number:
+            return starts[2 * number] + before - first_unpacked
+        return starts[2 * number - 1] + self._packed[number - 1].count_before(offset)
 
     def _element(self, span: Span) -> Node:
         field = self.field
@@ -243,43 +289,63 @@ class ListNode(Node, Sequence[Node]):
             field = field if suits or field.kind == own.kind else own
         return make_node(self, field, [span])
 
+    @cached_property
+    def batch_type(self) -> MessageType:
+        """What a `batch` is a message of."""
+        if not self.field.is_map and not isinstance(self.parent.type, StreamType):
+            return self.parent.type
+        pool = self.field.message.pool if self.field.is_message else None
+        return pool.plain_list(self.field) if pool else MessageType()
+
+    def stretches(self) -> Iterator[range]:
+        """All positions, in stretches that suit bulk work."""
+        if not self._runs:
+            yield from self.occurrences.stretches()
+            return
+        starts, runs = self._runs
+        for (first, end), run in zip(pairwise(starts), runs, strict=True):
+            if isinstance(run, PackedRun):
+                yield from (range(first + own.start, first + own.stop) for own in run.stretches())
+            else:
+                yield from (range(position, position + 1) for position in range(first, end))
+
+    def batch(self, positions: range) -> bytes | None:
+        """Part or all of a stretch, as a message that holds nothing else. None if only its nodes will do."""
+        holder, first = self._holder_of(positions.start)
+        if isinstance(stream := self.parent.type, StreamType) and (
+            self.field is not stream.records or any(own in positions for own in stream.exceptions)
+        ):
+            return None
+        data = holder.read(range(first, first + len(positions)), BULK_LIMIT)
+        if data is None or holder is self.occurrences:
+            return data
+        return encode_field(self.field.packed_tag, data) if self.field.descriptor else None
+
     def parsed_batches(self) -> Iterator[tuple[range, Message | None]]:
-        """Stretches of positions, each with a parent message that holds just them if protobuf can make it."""
-        for positions, data in self.raw_batches():
-            yield positions, parse_exactly(self.parent.type, data) if data else None
+        """Each stretch, with a message of its elements that are in force if protobuf can make it."""
+        for positions in self.stretches():
+            yield positions, parse_exactly(self.batch_type, self.batch(positions))
 
-    def fingerprints(self) -> Generator[None, None, list[Hashable]]:
-        """Elements with equal fingerprints have equal bytes. It pauses often, and returns them at the end."""
-        read = self.revision.buffer.read
-        singly = ([read(span.body, span.body_end)] for span in map(self._span_of, range(len(self))))
-        prints: list[Hashable] = []
-        for more in singly if self._runs else self.occurrences.fingerprints(BULK_LIMIT):
-            prints += more
-            yield None
-        return prints
-
-    def raw_batches(self) -> Iterator[tuple[range, bytes | None]]:
-        """As `parsed_batches`, with the elements' bytes, tags and lengths included."""
-        if self._runs or self.overridden:
-            yield range(len(self)), None
-        else:
-            yield from self.occurrences.batches(BULK_LIMIT)
+    def fingerprints(self, positions: range) -> list[Hashable]:
+        """Of the first few of these. Elements with equal fingerprints have equal bytes."""
+        if self._runs:
+            return [self.revision.buffer.read(s.body, s.body_end) for s in map(self.span_of, positions[:500])]
+        return [*map(hash, self.occurrences.items(positions, BULK_LIMIT))] or [object()]
 
     def holds(self, offset: int) -> bool:
         before = self.occurrences.count_before(offset + 1)
         return before > 0 and offset < self.occurrences[before - 1].end
 
     def child_at(self, offset: int) -> Node | None:
-        position = bisect_right(range(len(self)), offset, key=lambda n: self._span_of(n).start) - 1
-        return self[position] if position >= 0 and offset < self._span_of(position).end else None
+        position = self.count_before(offset + 1) - 1
+        return self[position] if position >= 0 and offset < self.span_of(position).end else None
 
     @property
     def leftovers(self) -> list[Span]:
         """The ends of packed runs that are not a whole element."""
-        runs = [run for run in self._runs[1] if isinstance(run, PackedRun)] if self._runs else []
         return [
             Span.bare(r.span.end - r.leftover, r.span.end, r.span)
-            for r in runs
+            for r in self._packed
             if r.leftover and not r.span.missing
         ]
 
@@ -287,7 +353,7 @@ class ListNode(Node, Sequence[Node]):
     def problem(self) -> str | None:
         for rest in self.leftovers:
             return f"{self.field.name} has an unfinished element at offset {rest.start}."
-        return super().problem if self._runs else None
+        return super().problem if self._packed else None
 
 
 class OverriddenList(ListNode):
@@ -304,10 +370,19 @@ class OverriddenList(ListNode):
 
     @property
     def extent(self) -> tuple[int, int]:
-        return self._span_of(0).start, self._span_of(-1).end
+        return self.span_of(0).start, self.span_of(-1).end
 
-    def _span_of(self, position: int) -> Span:
+    def span_of(self, position: int) -> Span:
         return self.occurrences[self._places[position]]
+
+    def count_before(self, offset: int) -> int:
+        return bisect_left(self._places, self.occurrences.count_before(offset))
+
+    def stretches(self) -> Iterator[range]:
+        yield range(len(self))
+
+    def batch(self, positions: range) -> None:
+        return None
 
     def _element(self, span: Span) -> Node:
         return make_node(self, self.field, [span], overridden=True)
@@ -317,12 +392,6 @@ class OverriddenList(ListNode):
 
 
 class MapNode(ListNode):
-    def __init__(self, parent: MessageNode, field: Field, occurrences: Occurrences) -> None:
-        super().__init__(parent, field, occurrences)
-        self._last: dict[Scalar, int] = {}
-        self._earlier: dict[Scalar, list[int]] = {}
-        self._keyed = 0
-
     def _element(self, span: Span) -> Node:
         return EntryNode(self.revision, self, self.field, [span], self.field.message)
 
@@ -332,36 +401,53 @@ class MapNode(ListNode):
         return found
 
     @cached_property
-    def _key_batches(self) -> Iterator[list[Scalar]]:
-        for positions, data in self.occurrences.batches(BULK_LIMIT):
-            keys = map_keys(self.field, data) if data else None
-            yield keys if keys is not None else [self.entry(position).key for position in positions]
+    def keys(self) -> MapKeys:
+        return MapKeys(self._key_batches)
+
+    def _key_batches(self, wanted: Scalar | None) -> Iterator[tuple[range, list[Scalar]]]:
+        kind = self.field.message.by_number[1].kind
+        # A default key need not be written at all, and any number but 0 is true.
+        traces = scalars.traces(kind, wanted) if wanted and kind != "bool" else {b""}
+        for positions in self.stretches():
+            data = self.batch(positions)
+            possible = data is None or any(trace in data for trace in traces)
+            yield positions, self._keys_in(positions, data) if possible else []
+
+    def keys_from(self, positions: range) -> list[Scalar]:
+        """Of the first few of these."""
+        items = self.occurrences.items(positions, BULK_LIMIT)
+        return self._keys_in(positions[: len(items) or 1], b"".join(items) or None)
+
+    def _keys_in(self, positions: range, batch: bytes | None) -> list[Scalar]:
+        if (parsed := parse(self.batch_type, batch)) is None:
+            return [self.entry(position).key for position in positions]
+        return [entry.key for entry in elements_of(parsed)]
 
     def load(self, deadline: float = NO_DEADLINE) -> bool:
-        while self._keyed < len(self):
-            for position, key in enumerate(next(self._key_batches), self._keyed):
-                if key in self._last:
-                    self._earlier.setdefault(key, []).append(self._last[key])
-                self._last[key] = position
-                self._keyed = position + 1
-            if perf_counter() > deadline:
-                break
-        return self.keyed
+        if len(self) <= _KEYED_AT_ONCE:
+            deadline = NO_DEADLINE
+        return not any(perf_counter() > deadline for _ in self.keys.work)
 
     @property
     def keyed(self) -> bool:
-        return self._keyed == len(self)
-
-    @property
-    def positions_by_key(self) -> Mapping[Scalar, int]:
-        """Of the entries in force."""
-        self.load()
-        return self._last
+        return self.keys.complete
 
     def positions_of(self, key: Scalar) -> list[int]:
         """Of every entry with this key. The last is in force."""
-        self.load()
-        return [*self._earlier.get(key, ()), self._last[key]] if key in self._last else []
+        return self.keys.positions_of(key)
+
+    def parsed_batches(self) -> Iterator[tuple[range, Message | None]]:
+        for positions, parsed in super().parsed_batches():
+            if parsed is not None:
+                self.drop_overridden(positions, parsed)
+            yield positions, parsed
+
+    def drop_overridden(self, positions: range, batch: Message) -> None:
+        hidden, entries = self.keys.overridden, elements_of(batch)
+        for position in reversed(
+            hidden[bisect_left(hidden, positions.start) : bisect_left(hidden, positions.stop)]
+        ):
+            del entries[position - positions.start]
 
 
 def make_node(parent: Node, field: Field, spans: Sequence[Span], *, overridden: bool = False) -> Node:

@@ -105,7 +105,7 @@ def _sample(document: Document) -> list[Span]:
         return [whole]
     index = Index(document.buffer, whole, layout=document.layout)
     for _ in range(_SAMPLED_RECORDS):
-        if sum(len(block.offsets) for _, block in index.blocks) < _SAMPLED_RECORDS:
+        if index.count < _SAMPLED_RECORDS:
             index.advance(deadline=0)
     return list(islice((span for span in index if span.tag == RECORD), _SAMPLED_RECORDS))
 

@@ -111,6 +111,7 @@ def glances(node: Node) -> Iterator[tuple[str | None, str]]:
                 ),
                 WIRE_TYPES[kind],
             )
+            run.load()
             first = [run[n] for n in range(min(len(run), 6))]
             if not run.leftover and all(each.length <= 10 for each in first):
                 yield (

@@ -4,11 +4,12 @@ import base64
 import math
 import re
 import struct
+from collections.abc import Sequence
 
 from genc_studio import words
 from genc_studio.errors import StudioError
-from genc_studio.schema.types import Field
-from genc_studio.wire.varint import encode_varint, read_varint
+from genc_studio.schema.types import WIRE_TYPES, Field
+from genc_studio.wire.varint import VARINT, encode_varint, read_varint
 from genc_studio.wire.wrappers.text_forms import from_base64
 
 Scalar = int | float | bool | str | bytes
@@ -65,6 +66,15 @@ def encode(kind: str, value: Scalar) -> bytes:
     return encode_varint(number << 1 ^ number >> 63 if kind.startswith("sint") else number)
 
 
+def traces(kind: str, value: Scalar) -> set[bytes]:
+    """However the value is encoded, its bytes hold one of these."""
+    encoded = encode(kind, value)
+    if WIRE_TYPES[kind] == VARINT:
+        # A varint may be padded, and a 32-bit one may have anything in its upper bits.
+        return {encoded, bytes(byte | 0x80 for byte in encoded[:4])}
+    return {bytes(3)} if kind in _FIXED and not value else {encoded}
+
+
 def as_fraction(field: Field, body: bytes) -> Field | None:
     """A fixed-width field with no schema as a float, if that is likely. Small integers read as absurdly tiny ones."""
     if not (field.guessed and field.kind.startswith("fixed")):
@@ -98,15 +108,25 @@ def to_text(field: Field, value: Scalar) -> str:
     return str(value)
 
 
+def to_lines(field: Field, values: Sequence[Scalar]) -> str:
+    """As `to_text` of each with a newline, but quicker."""
+    if "int" in field.kind or "fixed" in field.kind:
+        return "%d\n" * len(values) % tuple(values)
+    if field.kind == "double" or set(map(type, values)) == {str}:
+        return "%s\n" * len(values) % tuple(values)
+    return "".join([f"{to_text(field, value)}\n" for value in values])
+
+
 def shortest_float32(value: float) -> str:
-    if not math.isfinite(value):
-        return repr(value)
-    exact = _FIXED["float"].pack(value)
-    # Rounding the largest float up leaves the range, so such forms are passed over.
-    forms = (float(f"{value:.{digits}g}") for digits in range(1, 10))
-    return repr(
-        next(form for form in forms if abs(form) < 3.40282356e38 and _FIXED["float"].pack(form) == exact)
-    )
+    if math.isfinite(value):
+        single = _FIXED["float"]
+        # Six digits give any shorter form too, except for the tiniest numbers.
+        for digits in range(6 if abs(value) > 1e-37 else 1, 10):
+            form = float(f"{value:.{digits}g}")
+            # Rounding the largest float up leaves the range, so such forms are passed over.
+            if abs(form) < 3.40282356e38 and single.pack(form) == single.pack(value):
+                return repr(form)
+    return repr(value)
 
 
 def from_text(field: Field, text: str) -> Scalar:

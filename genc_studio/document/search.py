@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from genc_studio.document import edits, scalars
+from genc_studio.document.flattening import values_by_field
 from genc_studio.document.node import Node, ScalarNode, lineage
 from genc_studio.document.nodes import ANY, EntryNode, MessageNode, RootNode
 from genc_studio.document.paths import parse_path, path_of, resolve
@@ -16,12 +17,15 @@ from genc_studio.errors import StudioError
 from genc_studio.patterns import compile_re2
 from genc_studio.schema.types import WIRE_TYPES, Field, MessageType
 from genc_studio.wire.changes import Change
-from genc_studio.wire.varint import VARINT
 
 VALUE, NAME, REGEX, PATH = MODES = ("Value", "Field name", "Regex", "Path")
 _NUMERIC_KINDS = [
     kind for kind in WIRE_TYPES if kind not in ("string", "bytes", "message", "group", "enum", "bool")
 ]
+# Says whether a node matches, in as many tries as a long value has parts.
+_Matcher = Callable[[Node], Iterable[object]]
+# What means something else once values are put together as lines.
+_ABSOLUTE = re.compile(r"\\[Az]|\(\?\w*-")
 
 
 class Query(NamedTuple):
@@ -42,22 +46,29 @@ def find(root: Node, query: Query) -> Iterator[Node | None]:
     """None is a chance to pause. Overridden values are not found."""
     if query.mode == PATH:
         return resolve(root, parse_path(query.text))
-    matches = _name_matcher(query) if query.mode == NAME else _value_matcher(query)
-    screen = _screen(root, query) if query.mode == VALUE else None
-    return (
-        node
-        if node is not None and matches(node) and not any(each.overridden for each in lineage(node))
-        else None
-        for node in visit(root, screen)
-    )
+    return _matches(root, query, _name_matcher(query) if query.mode == NAME else _value_matcher(query))
 
 
-def _name_matcher(query: Query) -> Callable[[Node], bool]:
+def _matches(root: Node, query: Query, matcher: _Matcher) -> Iterator[Node | None]:
+    for node in visit(root, _screen(root, query)):
+        for found in matcher(node) if node is not None else ():
+            if node is not None and found:
+                line = lineage(node)
+                for entry in line:
+                    yield from entry.parent.keys.checking(entry.key) if isinstance(entry, EntryNode) else ()
+                yield None if any(each.overridden for each in line) else node
+                break
+            yield None
+        else:
+            yield None
+
+
+def _name_matcher(query: Query) -> _Matcher:
     search = query.pattern().search
 
-    def matches(node: Node) -> bool:
+    def matches(node: Node) -> Iterable[object]:
         is_field = isinstance(node.parent, MessageNode) and not isinstance(node.parent, EntryNode)
-        return is_field and bool(search(node.field.name))
+        return [is_field and search(node.field.name)]
 
     return matches
 
@@ -71,14 +82,17 @@ def _as_numbers(text: str) -> dict[str, scalars.Scalar]:
     return numbers
 
 
-def _value_matcher(query: Query) -> Callable[[Node], bool]:
+def _value_matcher(query: Query) -> _Matcher:
     in_text, in_bytes = query.pattern().search, query.pattern(binary=True).search
-    numbers = _as_numbers(query.text)
+    numbers, spelled = _as_numbers(query.text), _spelling(query)
 
-    def matches(node: Node) -> bool:
-        if not isinstance(node, ScalarNode):
-            return False
-        field, value = node.field, node.value
+    def in_node(node: Node) -> Iterator[bool]:
+        if isinstance(node, ScalarNode):
+            for piece in [node.value] if query.mode == REGEX else _overlapping(node, 4 * len(query.text)):
+                hopeless = query.mode == VALUE and isinstance(piece, bytes) and not spelled(piece)
+                yield not hopeless and matches(node.field, piece)
+
+    def matches(field: Field, value: scalars.Scalar) -> bool:
         if isinstance(value, bytes):
             return bool(in_bytes(value))
         if (
@@ -92,32 +106,69 @@ def _value_matcher(query: Query) -> Callable[[Node], bool]:
         wanted = numbers.get("int32" if field.enum else field.kind)
         return wanted == value or (wanted != wanted and value != value)
 
-    return matches
+    return in_node
 
 
-def _screen(root: Node, query: Query) -> Screen | None:
-    """Bytes that hold no encoding of a possible match are passed over unread."""
-    text = query.text
-    if text.lower() in ("true", "false", "nan") or (query.ignore_case and not text.isascii()):
-        return None
-    search = query.pattern().search
-    enums = [("int32", v.number) for enum in _enums_within(root) for v in enum.values if search(v.name)]
-    needles = set()
-    for kind, number in [*_as_numbers(text).items(), *enums]:
-        encoded = scalars.encode(kind, number)
-        needles.add(encoded)
-        if WIRE_TYPES[kind] == VARINT:
-            # A varint may be padded, and a 32-bit one may have anything in its upper bits.
-            needles.add(bytes(byte | 0x80 for byte in encoded[:4]))
-        elif not number:
-            needles.add(bytes(3))
-    spelled = text.encode(errors="surrogateescape")
+def _overlapping(node: ScalarNode, overlap: int) -> Iterator[Any]:
+    before: Any = None
+    for piece in node.pieces():
+        yield (before := piece if before is None else before[-overlap:] + piece)
 
-    def screen(_type: MessageType, data: bytes) -> bool:
-        found = spelled.lower() in data.lower() if query.ignore_case else spelled in data
-        return found or any(needle in data for needle in needles)
+
+def _spelling(query: Query) -> Callable[[bytes], bool]:
+    """Says whether bytes may hold the text."""
+    spelled = query.text.encode(errors="surrogateescape")
+    if query.ignore_case:
+        return lambda data: not spelled.isascii() or spelled.lower() in data.lower()
+    return lambda data: spelled in data
+
+
+def _screen(root: Node, query: Query) -> Screen:
+    """Bytes that hold no possible match are passed over: first by their look, then by their values."""
+    by_look = _screen_by_look(root, query) if query.mode == VALUE else lambda _: True
+    by_values = _screen_by_values(query)
+    unsure = root.revision.readings or (query.mode == REGEX and _ABSOLUTE.search(query.text))
+
+    def screen(message_type: MessageType, data: bytes) -> bool:
+        if not by_look(data):
+            return False
+        fields = None if unsure else values_by_field(message_type, data)
+        return fields is None or any(by_values(field, values) for field, values in fields)
 
     return screen
+
+
+def _screen_by_look(root: Node, query: Query) -> Callable[[bytes], bool]:
+    if query.text.lower() in ("true", "false", "nan"):
+        return lambda _: True
+    search, spelled = query.pattern().search, _spelling(query)
+    enums = [("int32", v.number) for enum in _enums_within(root) for v in enum.values if search(v.name)]
+    numbers = [*_as_numbers(query.text).items(), *enums]
+    traces = {trace for kind, number in numbers for trace in scalars.traces(kind, number)}
+    return lambda data: spelled(data) or any(trace in data for trace in traces)
+
+
+def _screen_by_values(query: Query) -> Callable[[Field, Any], object]:
+    lines = query._replace(text=f"(?m){query.text}") if query.mode == REGEX else query
+    in_text, in_bytes = lines.pattern().search, lines.pattern(binary=True).search
+    numbers = _as_numbers(query.text)
+
+    def may_match(field: Field, values: Any) -> object:
+        if query.mode == NAME:
+            return in_text(field.name)
+        if field.is_message:
+            return False
+        if field.kind == "bytes":
+            return in_bytes(b"\n".join(values[:]))
+        wanted = numbers.get("int32" if field.enum else field.kind)
+        if wanted is not None and (wanted != wanted or wanted in values[:]):
+            return True
+        if query.mode == VALUE and field.kind == "bool":
+            return query.text.lower() in ("true", "false")
+        as_text = query.mode == REGEX or field.kind == "string" or field.enum
+        return as_text and in_text(scalars.to_lines(field, values[:]))
+
+    return may_match
 
 
 def _enums_within(near: Node) -> set[Any]:

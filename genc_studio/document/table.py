@@ -4,21 +4,16 @@ from __future__ import annotations
 
 import csv
 import io
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from genc_studio.document import scalars
-from genc_studio.document.columns import column_fields, column_values
 from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode, lineage
 from genc_studio.document.nodes import EntryNode, ListNode, MapNode, MessageNode
-from genc_studio.document.paths import Step, key_text
-from genc_studio.document.text.print_json import SPECIAL_TYPES, json_line
+from genc_studio.document.paths import key_text
+from genc_studio.document.text.print_json import SPECIAL_TYPES, json_line, print_json_lines
 from genc_studio.document.walk import Report
-from genc_studio.schema.types import Field
 
-SortKey = tuple[int, float | str]
-_EMPTY: SortKey = 2, ""
 _DEEPEST_COLUMN = 6
 # A map with more keys than this is data, not a set of named columns.
 _MOST_KEY_COLUMNS = 100
@@ -120,29 +115,6 @@ def cell_text(node: Node | None, report: Report) -> str:
     return text[1:-1] if text.startswith('"') and "\\" not in text else text
 
 
-def sort_keys(table: ListNode, name: str) -> Iterator[list[SortKey]]:
-    """For every row in turn, some at a time. Numbers sort by value, then comes text, then empty cells."""
-
-    def of_row(position: int) -> SortKey:
-        node = cells(table[position], only=name).get(name)
-        if isinstance(node, ScalarNode | UnsetNode) and not node.field.is_message:
-            return _sort_key(node.field, node.value)
-        return _EMPTY if node is None else (1, cell_text(node, Report()))
-
-    fields = column_fields(table, [Step(part) for part in name.split(".")])
-    for positions, values in column_values(table, fields) if fields else [(range(len(table)), None)]:
-        if fields and values is not None:
-            yield [_EMPTY if value is None else _sort_key(fields[-1], value) for value in values]
-        else:
-            yield from ([of_row(position)] for position in positions)
-
-
-def _sort_key(field: Field, value: scalars.Scalar) -> SortKey:
-    if isinstance(value, int | float) and not field.enum and not math.isnan(value):
-        return 0, value
-    return 1, value.decode("latin-1") if isinstance(value, bytes) else scalars.to_text(field, value)
-
-
 def _rows(
     table: Sequence[Node], positions: Sequence[int], report: Report, start: float, share: float
 ) -> Iterator[Node]:
@@ -154,6 +126,8 @@ def _rows(
 
 
 def to_json_lines(table: Sequence[Node], positions: Sequence[int], report: Report) -> Iterator[str]:
+    if isinstance(table, ListNode) and positions == range(len(table)):
+        return print_json_lines(table, report)
     return (json_line(row, report) + "\n" for row in _rows(table, positions, report, 0, 1))
 
 

@@ -12,6 +12,8 @@ from genc_studio.schema.types import MessageType
 
 # Given a type and bytes that are all or part of such a message, says whether they need a closer look.
 Screen = Callable[[MessageType, bytes], bool]
+# A stretch of a list that needs a closer look is screened again in this many parts.
+_PARTS = 12
 
 
 def loading(node: Node) -> Iterator[None]:
@@ -35,20 +37,27 @@ def visit(root: Node, screen: Screen | None = None) -> Iterator[Node | None]:
 
 
 def _in_message(message: MessageNode, screen: Screen | None) -> Iterator[Node | None]:
-    small = sum(span.length for span in message.spans) <= BULK_LIMIT
-    if not (screen and small) or screen(message.type, message.body.read()):
+    if not screen or message.size > BULK_LIMIT or screen(message.type, message.body.read()):
         yield from loading(message)
         yield from message.children
 
 
 def _in_list(elements: ListNode, screen: Screen | None) -> Iterator[Node | None]:
-    for positions, data in elements.raw_batches():
-        if screen is None or data is None or screen(elements.parent.type, data):
-            if elements.field.is_map:
-                yield from loading(elements)
-            yield from map(elements.__getitem__, positions)
-        else:
-            yield None
+    for stretch in elements.stretches():
+        waiting = [stretch]
+        while waiting:
+            positions = waiting.pop()
+            data = elements.batch(positions) if screen else None
+            if screen and data is not None and not screen(elements.batch_type, data):
+                yield None
+            elif screen and len(positions) > _PARTS:
+                step = len(positions) // _PARTS + 1
+                waiting += reversed(
+                    [positions[first : first + step] for first in range(0, len(positions), step)]
+                )
+                yield None
+            else:
+                yield from map(elements.__getitem__, positions)
 
 
 def share_done(node: Node) -> float:

@@ -146,7 +146,12 @@ def _rank(types: Iterable[DeclaredType], shape: Shape) -> list[Candidate]:
         # Most types are ruled out by their field numbers alone, before any work is spent on them.
         if 2 * len(numbers.intersection(each.descriptor.fields_by_number)) >= len(numbers)
     ]
-    fitting = [candidate for candidate in candidates if candidate.fit >= 0.5]
+    # Studio's own files always have many fields, so their types are no rivals for a tiny message.
+    fitting = [
+        c
+        for c in candidates
+        if c.fit >= 0.5 and (c.points >= _ENOUGH or not c.type.name.startswith("genc_studio."))
+    ]
     return sorted(fitting, key=lambda c: (-round(c.score, 3), c.type.name != GENC_VALUE, len(c.type.fields)))
 
 

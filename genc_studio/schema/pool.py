@@ -6,12 +6,12 @@ import importlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from google.protobuf.descriptor_pb2 import EDITION_2023, FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
 
 from genc_studio.errors import StudioError
 from genc_studio.schema.comments import comments_by_name
-from genc_studio.schema.types import DeclaredField, DeclaredType
+from genc_studio.schema.types import DeclaredField, DeclaredType, Field
 
 WELL_KNOWN_FILES = [
     f"google/protobuf/{name}.proto"
@@ -81,6 +81,33 @@ class TypePool:
                 waiting += descriptor.nested_types
                 if not (descriptor.has_options and descriptor.GetOptions().map_entry):
                     yield self.type_of(descriptor)
+
+    def plain_list(self, field: Field) -> DeclaredType:
+        """A type that reads a stream's records, or a map's entries in file order, as its one list."""
+        held = field.message.descriptor
+        package = f"genc_studio.lists.{held.full_name}_{field.number}"
+        if found := self.find(f"{package}.List"):
+            return found
+        # This edition keeps defaults that were written, checks UTF-8, and takes any kind of enum.
+        file = FileDescriptorProto(name=package, package=package, syntax="editions", edition=EDITION_2023)
+        element, needed = f".{held.full_name}", {held.file.name}
+        if field.is_map:
+            element, entry = "Entry", file.message_type.add(name="Entry")
+            for part in held.fields:
+                inner = part.message_type or part.enum_type
+                named = inner and f".{inner.full_name}"
+                entry.field.add(name=part.name, number=part.number, type=part.type, type_name=named)
+                needed |= {inner.file.name} if inner else set()
+        file.dependency.extend(needed)
+        file.message_type.add(name="List").field.add(
+            name="element",
+            number=field.number,
+            type="TYPE_MESSAGE",
+            type_name=element,
+            label="LABEL_REPEATED",
+        )
+        self.descriptors.Add(file)
+        return self.type_of(self.descriptors.FindMessageTypeByName(f"{package}.List"))
 
     def extensions_of(self, type_name: str) -> list[DeclaredField]:
         extended = self.find(type_name)

@@ -93,10 +93,7 @@ def sample_shape(buffer: Buffer, messages: Iterable[Span]) -> Shape:
     for index in indexes:
         # Several blocks, to get past large fields that come first, and to the end of a small file.
         for _ in range(8):
-            if (
-                index.span.length <= 8 * BLOCK_SIZE
-                or sum(len(block.offsets) for _, block in index.blocks) < 100
-            ):
+            if index.span.length <= 8 * BLOCK_SIZE or index.count < 100:
                 index.advance(deadline=0)
     top = Shape(buffer, indexes)
     waiting = deque([(top, 0)])

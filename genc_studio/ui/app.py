@@ -41,7 +41,7 @@ def launch(
     window.show()
     # The command line lets garbage pile up. Here, collecting a pile would be a stall.
     gc.freeze()
-    gc.set_threshold(10_000)
+    gc.set_threshold(3000, 2, 2)
     return application.exec()
 
 

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from time import monotonic
 from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtWidgets import QProgressDialog, QWidget
+from PySide6.QtWidgets import QApplication, QProgressDialog, QWidget
 
 from genc_studio.errors import StudioError
 from genc_studio.progress import Progress
 from genc_studio.ui.widgets import Label
 
 Result = TypeVar("Result")
-_PATIENCE = 0.3
+# Seconds before the window paints again, and then before the dialog shows.
+_BRIEF, _PATIENCE = 0.05, 0.25
+_FRAME = 0.016
 
 
 class CancelledError(StudioError):
@@ -42,7 +45,11 @@ def wait_for(parent: QWidget, label: str, work: Callable[[Progress], Result]) ->
 
     thread = threading.Thread(target=perform, daemon=True)
     thread.start()
-    thread.join(_PATIENCE)
+    thread.join(_BRIEF)
+    due = monotonic() + _PATIENCE
+    while thread.is_alive() and monotonic() < due:
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        thread.join(_FRAME)
     if thread.is_alive():
         _show_progress(parent, label, thread, cancelled, lambda: share)
     if errors:

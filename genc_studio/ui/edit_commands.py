@@ -56,7 +56,7 @@ def _can_move(step: int, item: Item) -> bool:
 
 def _oneof_member(item: Item) -> Node | None:
     """The row's own field, or, on a program's row, the construct that its Value holds."""
-    own = [item.node] if item.node.spans and not item.node.overridden else []
+    own = [item.node] if item.node.spans else []
     held = item.run_node.children if item.is_program else ()
     return next((node for node in (*held, *own) if node.field.oneof and not node.overridden), None)
 

@@ -16,7 +16,7 @@ _REPORT_INTERVAL = 0.15
 
 class Job(QObject):
     # What the work has yielded since the last time, without the Nones that are only pauses.
-    advanced = Signal(list)
+    advanced = Signal(object)
     # With the reason, if it failed.
     ended = Signal(str)
 

@@ -10,6 +10,7 @@ from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode
 from genc_studio.document.nodes import EntryNode, ListNode, MessageNode
 from genc_studio.errors import StudioError
 from genc_studio.schema.types import Field
+from genc_studio.wire.varint import LEN
 
 _LENGTH = 200
 _SHOWN_BYTES = 24
@@ -89,7 +90,7 @@ def is_masked(node: Node) -> bool:
 
 def _scalar(node: ScalarNode) -> str:
     length = node.spans[0].length
-    if is_masked(node):
+    if node.field.wire_type == LEN and is_masked(node):
         return quoted(node.revision.mask(node.head(_MASKED_HEAD)).decode(errors="replace"))
     if node.field.kind == "string" and length > 4 * _LENGTH:
         return quoted(node.head(4 * _LENGTH + 4).decode(errors="replace"))
@@ -98,7 +99,7 @@ def _scalar(node: ScalarNode) -> str:
         if head.isascii() and head.decode().isprintable():
             return "b" + quoted(node.head(_LENGTH + 1).decode(errors="replace"))
         return f"{words.size(length)}  {head[:_SHOWN_BYTES].hex(' ')} …"
-    if fraction := scalars.as_fraction(node.field, node.head(8)):
+    if node.field.guessed and (fraction := scalars.as_fraction(node.field, node.head(8))):
         return f"{_plain(fraction, scalars.decode(fraction.kind, node.head(8)))} or {_plain(node.field, node.value)}"
     return _plain(node.field, node.value)
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import itertools
 import math
+from array import array
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress, cycle, pairwise
 from operator import sub
 from time import perf_counter
 
@@ -14,7 +16,7 @@ from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.span import Damage, Span
 
 NO_DEADLINE = math.inf
-_unique = itertools.count()
+_FEW_FIELDS = 50
 
 
 class Index:
@@ -37,37 +39,61 @@ class Index:
         return self.position >= self.span.body_end or self.damage is not None
 
     def advance(self, deadline: float = NO_DEADLINE) -> bool:
-        """Scans at least one block, then on until `perf_counter()` passes the deadline. True when done."""
-        while not self.complete:
-            block = self._cache.get(self.position) if self._cache else None
+        """Scans at least one block, then on until `perf_counter()` passes the deadline. True when done.
+
+        After an edit it goes at least as far as before, which takes no time.
+        """
+        cache, end = self._cache, self.span.body_end
+        # A block of a few huge fields is hardly any work, so a node's index takes several of those.
+        credit = _FEW_FIELDS if cache else 1
+        while self.position < end and self.damage is None:
+            block = cache.get(self.position, self.layout) if cache else None
             # The last block is never cached, so a cached one that reaches the end came from another reading.
-            known = block is not None and self.position + block.size < self.span.body_end
-            if block is None or not known:
-                block = self._scan()
+            if block is None or self.position + block.size >= end:
+                # Blocks grow, so that the start of a message comes quickly and a huge one has few.
+                size = min(BLOCK_SIZE + (self.position - self.span.body) // 16, 4 * BLOCK_SIZE)
+                stop = min(self.position + size, end)
+                # Stopping where a known block begins lets the scan fall back into step after an edit.
+                known = cache.next_start(self.position, end) if cache else end
+                catching_up = cache and known <= stop + size
+                if credit <= 0 and not catching_up and perf_counter() > deadline:
+                    break
+                block = self._scan(min(stop, known), up_to_known=known <= stop)
+                credit -= sum(block.counts.values())
             self.blocks.append((self.position, block))
             self.position += block.size
-            if not known and perf_counter() > deadline:
-                break
         return self.complete
 
-    def _scan(self) -> Block:
-        start, end = self.position, self.span.body_end
-        stop = min(start + BLOCK_SIZE, end)
-        if self._cache:
-            # Stopping where a known block begins lets the scan fall back into step after an edit.
-            stop = self._cache.next_start(start, stop)
-        block, self.damage = self.layout.scan(self.buffer, start, stop, self.span)
+    def _scan(self, stop: int, *, up_to_known: bool) -> Block:
+        start, block = self.position, None
+        if self.blocks and not up_to_known:
+            block = self.layout.scan_like(self.blocks[-1][1], self.buffer, start, stop)
+        if block is None:
+            block, self.damage = self.layout.scan(self.buffer, start, stop, self.span)
         # The last block depends on where the message ends, and not on its own bytes alone.
-        if self._cache and not self.damage and start + block.size < end:
-            self._cache.put(start, block)
+        if self._cache and not self.damage and start + block.size < self.span.body_end:
+            self._cache.put(start, self.layout, block)
         return block
 
     def span_at(self, start: int) -> Span:
         return self.layout.read_span(self.buffer, start, self.span)
 
+    @property
+    def count(self) -> int:
+        return sum(count for _, block in self.blocks for count in block.counts.values())
+
     def __iter__(self) -> Iterator[Span]:
         """The fields found so far, in file order."""
         return (self.span_at(start + offset) for start, block in self.blocks for offset in block.offsets)
+
+    def sizes(self) -> dict[int, list[int]]:
+        """Of the fields with each tag, in file order."""
+        found = defaultdict[int, list[int]](list)
+        for _, block in self.blocks:
+            sizes = map(sub, [*block.offsets[1:], block.size], block.offsets)
+            for tag, size in zip(block.tags or cycle(block.counts), sizes, strict=False):
+                found[tag].append(size)
+        return found
 
     def last(self) -> Span | None:
         for start, block in reversed(self.blocks):
@@ -132,28 +158,43 @@ class Occurrences(Sequence[Span]):
     @property
     def size(self) -> int:
         """Of them all, with tags and lengths."""
-        return sum(sum(sizes) for _, _, _, sizes in self._by_block())
+        total = 0
+        for _, block, _ in self._blocks:
+            starts, ends = self._bounds(block) if block.tags else ([0], [block.size])
+            total += sum(ends) - sum(starts)
+        return total
 
-    def fingerprints(self, largest: int) -> Iterator[list[int]]:
-        """A hash of each one's bytes, a block at a time. For one larger than `largest`, it differs every time."""
-        for buffer, start, offsets, sizes in self._by_block():
-            data = buffer.read(start, start + offsets[-1] + min(sizes[-1], largest))
-            prints = [hash(data[offset : offset + size]) for offset, size in zip(offsets, sizes, strict=True)]
-            yield [*prints[:-1], next(_unique)] if sizes[-1] > largest else prints
+    def stretches(self) -> Iterator[range]:
+        """Their positions a block at a time, for bulk work."""
+        return (range(first, end) for first, end in pairwise([0, *self._ends]))
 
-    def _by_block(self) -> Iterator[tuple[Buffer, int, Sequence[int], list[int]]]:
-        for start, block, index in self._blocks:
-            sizes = list(map(sub, [*block.offsets[1:], block.size], block.offsets))
-            if block.tags:
-                sizes = [size for tag, size in zip(block.tags, sizes, strict=True) if tag in self._tags]
-            yield index.buffer, start, block.offsets_of(self._tags), sizes
+    def read(self, positions: range, largest: int) -> bytes | None:
+        """Part or all of a stretch as fields of a message, unless they are too large or badly framed."""
+        number = bisect_right(self._ends, positions.start)
+        start, block, index = self._blocks[number]
+        whole = not block.tags and len(positions) == sum(block.counts.values())
+        if whole and index.layout.holds_fields and block.size <= largest:
+            return index.buffer.read(start, start + block.size)
+        items = self.items(positions, largest)
+        return index.layout.as_fields(items) if len(items) == len(positions) else None
 
-    def batches(self, largest: int) -> Iterator[tuple[range, bytes | None]]:
-        """The same fields a block at a time, for bulk work: their positions, and their bytes if few enough."""
-        for (start, block, index), end in zip(self._blocks, self._ends, strict=True):
-            offsets = block.offsets_of(self._tags)
-            data = index.buffer.read(start, start + block.size) if block.size <= largest else None
-            if data and len(offsets) < len(block.offsets):
-                ends = dict(zip(block.offsets, [*block.offsets[1:], block.size], strict=True))
-                data = b"".join([data[offset : ends[offset]] for offset in offsets])
-            yield range(end - len(offsets), end), data
+    def items(self, positions: range, largest: int) -> list[bytes]:
+        """The bytes of each, from the first position up to the end of its stretch or to one that is too large."""
+        number = bisect_right(self._ends, positions.start)
+        start, block, index = self._blocks[number]
+        before = self._ends[number - 1] if number else 0
+        starts, ends = (
+            each[positions.start - before : positions.stop - before] for each in self._bounds(block)
+        )
+        # Only the last in a block can be large.
+        count = len(ends) - (ends[-1] - starts[-1] > largest)
+        first = starts[0]
+        data = index.buffer.read(start + first, start + ends[count - 1]) if count else b""
+        return [data[a - first : b - first] for a, b in zip(starts[:count], ends, strict=False)]
+
+    def _bounds(self, block: Block) -> tuple[Sequence[int], Sequence[int]]:
+        ends = array("I", block.offsets[1:])
+        ends.append(block.size)
+        if block.tags:
+            ends = array("I", compress(ends, map(self._tags.__contains__, block.tags)))
+        return block.offsets_of(self._tags), ends

@@ -2,36 +2,95 @@
 
 from __future__ import annotations
 
-import re
-from bisect import bisect_right
-from itertools import accumulate
+import zlib
+from collections.abc import Iterator
+from itertools import compress, count
 
+from genc_studio.wire.blocks import BLOCK_SIZE, Block, BlockCache, Layout
 from genc_studio.wire.buffer import Buffer
-from genc_studio.wire.span import Span
+from genc_studio.wire.index import NO_DEADLINE, Index, Occurrences
+from genc_studio.wire.span import Damage, Span
 from genc_studio.wire.varint import FIXED_WIDTH, MAX_VARINT_WIDTH
 
-_STEP = 16 << 10
 _CONTINUATION_BYTES = bytes(range(0x80, 0x100))
-_LAST_BYTE = re.compile(rb"[\x00-\x7f]")
+_IS_LAST_BYTE = bytes(byte < 0x80 for byte in range(0x100))
+_SUMMED_AT_ONCE = 60_000
+
+
+class _Varints(Layout):
+    """Varints are known by their last bytes."""
+
+    def read_span(self, buffer: Buffer, start: int, parent: Span) -> Span:
+        for at in range(start, parent.body_end, 64):
+            if length := buffer.read(at, min(at + 64, parent.body_end)).translate(_IS_LAST_BYTE).find(1) + 1:
+                return Span.bare(start, at + length, parent)
+        raise Damage(start, "is cut short", "number")
+
+    def scan(self, buffer: Buffer, start: int, stop: int, parent: Span) -> tuple[Block, Damage | None]:
+        lasts = buffer.read(start, stop).translate(_IS_LAST_BYTE)
+        try:
+            size = lasts.rfind(1) + 1 or self.read_span(buffer, start, parent).length
+        except Damage as damage:
+            return Block.listing([], [], 0), damage
+        # The low half of an Adler checksum is one more than the sum of the bytes: the quickest sum in Python.
+        pieces = (lasts[at : at + _SUMMED_AT_ONCE] for at in range(0, len(lasts), _SUMMED_AT_ONCE))
+        total = sum((zlib.adler32(piece) & 0xFFFF) - 1 for piece in pieces)
+
+        def offsets() -> list[int]:
+            return [0, *compress(count(1), buffer.read(start, start + size - 1).translate(_IS_LAST_BYTE))]
+
+        return Block({0: total or 1}, size, offsets), None
+
+
+_VARINTS = _Varints()
 
 
 class PackedRun:
-    def __init__(self, buffer: Buffer, span: Span, wire_type: int) -> None:
+    """Varints have to be counted, so a run of them is only as long as `load` has found it to be."""
+
+    def __init__(self, buffer: Buffer, span: Span, wire_type: int, cache: BlockCache | None = None) -> None:
         self.span = span
         self._buffer = buffer
         self._width = FIXED_WIDTH.get(wire_type, 0)
-        self._step_ends: tuple[int, list[int]] = (-1, [])
-        # Varints are counted by their last bytes, a step at a time.
-        steps = () if self._width else range(span.body, span.body_end, _STEP)
-        counts = (len(self._read_step(start).translate(None, _CONTINUATION_BYTES)) for start in steps)
-        self._counts = [0, *accumulate(counts)]
+        self._index = Index(buffer, span, cache, _VARINTS)
+        self._counted: Occurrences | None = None
+
+    def load(self, deadline: float = NO_DEADLINE) -> bool:
+        if not (self._width or self._index.complete):
+            self._index.advance(deadline)
+            self._counted = None
+        return bool(self._width) or self._index.complete
+
+    @property
+    def _varints(self) -> Occurrences:
+        if self._counted is None:
+            self._counted = Occurrences([self._index], (0,))
+        return self._counted
 
     def __len__(self) -> int:
-        return self.span.length // self._width if self._width else self._counts[-1]
+        return self.span.length // self._width if self._width else len(self._varints)
 
     def __getitem__(self, position: int) -> Span:
-        start = self._end_of(position - 1) if position else self.span.body
-        return Span.bare(start, self._end_of(position), self.span)
+        if not self._width:
+            return self._varints[position]
+        start = self.span.body + position * self._width
+        return Span.bare(start, start + self._width, self.span)
+
+    def count_before(self, offset: int) -> int:
+        if not self._width:
+            return self._varints.count_before(offset)
+        return max(0, min(-((self.span.body - offset) // self._width), len(self)))
+
+    def stretches(self) -> Iterator[range]:
+        if not self._width:
+            return self._varints.stretches()
+        step = BLOCK_SIZE // self._width + 1
+        return (range(len(self))[first : first + step] for first in range(0, len(self), step))
+
+    def read(self, positions: range, largest: int) -> bytes | None:
+        if not self._width:
+            return self._varints.read(positions, largest)
+        return self._buffer.read(self[positions.start].start, self[positions.stop].start)
 
     @property
     def leftover(self) -> int:
@@ -42,18 +101,3 @@ class PackedRun:
             max(self.span.body, self.span.body_end - MAX_VARINT_WIDTH), self.span.body_end
         )
         return len(tail) - len(tail.rstrip(_CONTINUATION_BYTES))
-
-    def _end_of(self, position: int) -> int:
-        if self._width:
-            return self.span.body + (position + 1) * self._width
-        step = bisect_right(self._counts, position) - 1
-        return self._ends_in(step)[position - self._counts[step]]
-
-    def _ends_in(self, step: int) -> list[int]:
-        if self._step_ends[0] != step:
-            start = self.span.body + step * _STEP
-            self._step_ends = step, [start + hit.end() for hit in _LAST_BYTE.finditer(self._read_step(start))]
-        return self._step_ends[1]
-
-    def _read_step(self, start: int) -> bytes:
-        return self._buffer.read(start, min(start + _STEP, self.span.body_end))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from genc_studio.wire.blocks import Layout
 from genc_studio.wire.buffer import Buffer, Splice
@@ -39,6 +39,11 @@ class DelimitedSpan(Span):
 class Delimited(Layout):
     """Each record follows its length as a varint."""
 
+    holds_fields = False
+
+    def as_fields(self, items: Iterable[bytes]) -> bytes:
+        return bytes([RECORD]).join([b"", *items])
+
     def frame(self, tag: int, body: Buffer) -> Buffer:
         return Buffer.join(encode_varint(body.size), body)
 
@@ -68,8 +73,19 @@ class Delimited(Layout):
 
 
 class FixedHeaders(Layout):
-    def skim(self, data: bytes, position: int, room: int, tags: list[int], offsets: list[int]) -> int:
-        return position
+    holds_fields = False
+
+    def body_of(self, item: bytes) -> bytes | None:
+        """None unless it is a whole, sound record."""
+        raise NotImplementedError
+
+    def as_fields(self, items: Iterable[bytes]) -> bytes | None:
+        fields: list[bytes] = []
+        for body in map(self.body_of, items):
+            if body is None:
+                return None
+            fields += encode_varint(RECORD), encode_varint(len(body)), body
+        return b"".join(fields)
 
 
 class GrpcSpan(Span):
@@ -89,6 +105,20 @@ class Grpc(FixedHeaders):
     def frame(self, tag: int, body: Buffer) -> Buffer:
         return Buffer.join(GRPC_HEADER.pack(GRPC_TRAILER if tag == TRAILER else 0, body.size), body)
 
+    def body_of(self, item: bytes) -> bytes | None:
+        body = item[GRPC_HEADER.size :]
+        return body if item.startswith(GRPC_HEADER.pack(0, len(body))) else None
+
+    def skim(self, data: bytes, position: int, room: int, tags: list[int], offsets: list[int]) -> int:
+        while position + GRPC_HEADER.size <= len(data):
+            flags, length = GRPC_HEADER.unpack_from(data, position)
+            if flags or (end := position + GRPC_HEADER.size + length) > room:
+                break
+            tags.append(RECORD)
+            offsets.append(position)
+            position = end
+        return position
+
     def read_span(self, buffer: Buffer, start: int, parent: Span) -> Span:
         header = buffer.read(start, start + GRPC_HEADER.size)
         if len(header) < GRPC_HEADER.size:
@@ -100,19 +130,19 @@ class Grpc(FixedHeaders):
         return _record(GrpcSpan, tag, start, start + len(header), length, parent)
 
 
-def _checksum(content: Buffer) -> bytes:
+def _checksum(chunks: Iterable[bytes]) -> bytes:
     """TensorFlow's masked CRC-32C."""
-    from google_crc32c import extend
+    import google_crc32c
 
     crc = 0
-    for chunk in content.chunks():
-        crc = extend(crc, chunk)
+    for chunk in chunks:
+        crc = google_crc32c.extend(crc, chunk)
     return ((crc >> 15 | crc << 17) + 0xA282EAD8 & 0xFFFFFFFF).to_bytes(4, "little")
 
 
 def _tf_header(length: int) -> bytes:
     encoded = length.to_bytes(8, "little")
-    return encoded + _checksum(Buffer.of(encoded))
+    return encoded + _checksum([encoded])
 
 
 class TfRecordSpan(Span):
@@ -123,11 +153,17 @@ class TfRecordSpan(Span):
 
     def reframe(self, buffer: Buffer, growth: int, new_body: Callable[[], Buffer]) -> list[Splice]:
         header = [Splice(self.start, self.body, Buffer.of(_tf_header(self.length + self.missing + growth)))]
-        checksum = [] if self.missing else [Splice(self.body_end, self.end, Buffer.of(_checksum(new_body())))]
+        checksum = (
+            []
+            if self.missing
+            else [Splice(self.body_end, self.end, Buffer.of(_checksum(new_body().chunks())))]
+        )
         return header + checksum if growth else checksum
 
     def flaw(self, buffer: Buffer) -> str | None:
-        matches = buffer.read(self.body_end, self.end) == _checksum(buffer.slice(self.body, self.body_end))
+        matches = buffer.read(self.body_end, self.end) == _checksum(
+            buffer.slice(self.body, self.body_end).chunks()
+        )
         return None if matches else f"The record at offset {self.start} does not match its checksum."
 
 
@@ -147,7 +183,21 @@ class TfRecord(FixedHeaders):
         self._valid_headers: set[bytes] = set()
 
     def frame(self, tag: int, body: Buffer) -> Buffer:
-        return Buffer.join(_tf_header(body.size), body, _checksum(body))
+        return Buffer.join(_tf_header(body.size), body, _checksum(body.chunks()))
+
+    def body_of(self, item: bytes) -> bytes | None:
+        body = item[_TF_HEADER.size : -4]
+        whole = len(body) == int.from_bytes(item[:8], "little")
+        return body if whole and item[-4:] == _checksum([body]) else None
+
+    def skim(self, data: bytes, position: int, room: int, tags: list[int], offsets: list[int]) -> int:
+        while (header := data[position : position + _TF_HEADER.size]) in self._valid_headers:
+            if (end := position + len(header) + _TF_HEADER.unpack(header)[0] + 4) > room:
+                break
+            tags.append(RECORD)
+            offsets.append(position)
+            position = end
+        return position
 
     def is_header(self, header: bytes) -> bool:
         # Lengths repeat, and a checksum costs ten times a look-up.

@@ -12,6 +12,7 @@ from genc_studio.locations import cache_folder
 
 IN_MEMORY_LIMIT = 16 << 20
 CHUNK = 4 << 20
+_PAGE, _KEPT_PAGES = 4096, 1000
 
 _serials = itertools.count(1)
 
@@ -42,7 +43,10 @@ class FileSource(Source):
         self.name = name
         self.private = private
         self._lock = threading.Lock()
+        self._pages: dict[int, bytes] = {}
         self._adopt(stream)
+        # Until it has freed one large block, glibc maps and unmaps every read, which doubles a scan's time.
+        bytes(2 * CHUNK)
 
     def _adopt(self, stream: IO[bytes]) -> None:
         self._stream = stream
@@ -51,6 +55,17 @@ class FileSource(Source):
         self.size = self._version[0]
 
     def read(self, start: int, end: int) -> bytes:
+        """Nodes read a few bytes at a time, mostly close together, so such reads are served from pages."""
+        first = start - start % _PAGE
+        if end > first + _PAGE:
+            return self._read(start, end)
+        if (page := self._pages.get(first)) is None:
+            if len(self._pages) > _KEPT_PAGES:
+                self._pages = {}
+            page = self._pages[first] = self._read(first, first + _PAGE)
+        return page[start - first : end - first]
+
+    def _read(self, start: int, end: int) -> bytes:
         with self._lock:
             self._stream.seek(start)
             data = self._stream.read(end - start)

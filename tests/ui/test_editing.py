@@ -224,7 +224,7 @@ def test_a_long_list_opens_at_once_and_folds_into_ranges(user, blob):
     assert user.rows("Value")[1] == "150,000 elements"
     user.select("children[149999].a_int32")
     user.retype("6")
-    assert "[149,000 … 149,999]" in user.rows("Field")
+    assert "[149,900 … 149,999]" in user.rows("Field")
     assert user.session.document.buffer.read()[-10:] == record + record[:-1] + b"\x06"
 
 
@@ -237,7 +237,7 @@ def test_deep_nesting_is_edited(user, blob):
 
 def test_a_large_file_that_is_truncated_while_open_gets_a_banner(user, blob, monkeypatch):
     monkeypatch.setattr(source, "IN_MEMORY_LIMIT", 0)
-    path = blob("2a 04 2a 02 08 05")
+    path = blob(nested(b"\x08\x05" * 100_000, 0x2A, 3))
     user.open(path, DATA / "m.proto", "t.M")
     path.write_bytes(b"\x08\x07")
     user.tree.expandAll()

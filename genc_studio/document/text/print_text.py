@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from google.protobuf import text_encoding
+from google.protobuf.message import Message
 
 from genc_studio.document import scalars
-from genc_studio.document.bulk import BULK_LIMIT, parse_exactly
-from genc_studio.document.node import FaultNode, Node, ScalarNode, UnsetNode
+from genc_studio.document.bulk import BULK_LIMIT, elements_of, parse_exactly
+from genc_studio.document.node import PIECE, FaultNode, Node, ScalarNode, UnsetNode
 from genc_studio.document.nodes import EntryNode, ListNode, MessageNode, RootNode
 from genc_studio.document.scalars import Scalar
 from genc_studio.document.streams import StreamField
@@ -18,6 +20,7 @@ from genc_studio.document.walk import Report, unfold
 from genc_studio.schema.types import Field
 
 _LONGEST_INLINE = 2000
+_LONG_BYTES = 200
 
 
 class _Nested(NamedTuple):
@@ -45,7 +48,7 @@ def print_text(node: Node, report: Report, *, editable: bool = False) -> Iterato
 def print_inline(node: Node) -> str:
     """A value on one line, cut off if it is long."""
     if isinstance(node, ScalarNode | UnsetNode) and not node.field.is_message:
-        value = node.value
+        value = next(node.pieces()) if isinstance(node, ScalarNode) else node.value
         cut = isinstance(value, str | bytes) and len(value) > _LONGEST_INLINE
         return (
             literal(node.field, value[:_LONGEST_INLINE] if isinstance(value, str | bytes) else value)
@@ -66,8 +69,11 @@ def print_value(node: Node, report: Report) -> Iterator[str]:
         yield from print_text(node, report)
     elif not node.field.is_message:
         report.check(node)
-        value = node.value if isinstance(node, ScalarNode | UnsetNode) else node.body.read()
-        yield scalars.to_text(node.field, value) + "\n"
+        if isinstance(node, ScalarNode):
+            yield from (scalars.to_text(node.field, piece) for piece in node.pieces())
+        else:
+            yield scalars.to_text(node.field, node.value if isinstance(node, UnsetNode) else node.body.read())
+        yield "\n"
 
 
 class _Printer:
@@ -82,16 +88,24 @@ class _Printer:
                     self._report.leave_out(part)
                 yield _Nested(part, "# ")
                 continue
-            for record in part.children:
-                assert isinstance(record, MessageNode)
-                self._report.check(record)
-                self._report.progress((record.position or 0) / len(part.children))
-                yield f"# record {record.position}\n"
-                yield from self.fields(record, "")
+            assert isinstance(part, ListNode)
+            for positions, parsed in self._batches(part):
+                if parsed is not None:
+                    yield "".join(map("# record {}\n{!s}".format, positions, elements_of(parsed)))
+                    continue
+                for record in map(part.__getitem__, positions):
+                    assert isinstance(record, MessageNode)
+                    self._report.check(record)
+                    yield f"# record {record.position}\n"
+                    yield from self.fields(record, "")
+
+    def _batches(self, elements: ListNode) -> Iterator[tuple[range, Message | None]]:
+        for positions, parsed in elements.parsed_batches():
+            self._report.reached(elements, positions.start)
+            yield positions, None if elements.batch_type.needs_own_printer else parsed
 
     def fields(self, message: MessageNode, margin: str) -> Iterator[str | _Nested]:
-        small = sum(span.length for span in message.spans) <= BULK_LIMIT
-        usable = small and not message.too_deep and not message.type.needs_own_printer
+        usable = message.size <= BULK_LIMIT and not message.too_deep and not message.type.needs_own_printer
         if (parsed := parse_exactly(message.type, message.body.read()) if usable else None) is not None:
             yield _indent(str(parsed), margin)
             return
@@ -114,7 +128,15 @@ class _Printer:
         elif isinstance(node, ListNode):
             yield from self._elements(node, margin)
         elif isinstance(node, ScalarNode):
-            if not node.implied:
+            if (
+                node.spans[0].length > PIECE
+                and node.field.kind in ("string", "bytes")
+                and not node.field.bare
+            ):
+                yield f'{margin}{name}: "'
+                yield from (literal(node.field, piece)[1:-1] for piece in node.pieces())
+                yield '"\n'
+            elif not node.implied:
                 yield f"{margin}{name}: {literal(node.field, node.value)}{_other_readings(node)}\n"
         elif isinstance(node, MessageNode) and node.field.is_message:
             # Only the brackets can say that an undeclared field is a group.
@@ -128,10 +150,9 @@ class _Printer:
             yield f"{margin}{name}: {literal(node.field, node.body.read())}\n"
 
     def _elements(self, node: ListNode, margin: str) -> Iterator[str | _Nested]:
-        for positions, parsed in node.parsed_batches():
-            self._report.reached(node, positions.start)
-            if parsed is not None and not node.parent.type.needs_own_printer:
-                yield _indent(str(parsed), margin)
+        for positions, parsed in self._batches(node):
+            if parsed is not None:
+                yield _indent(_batch_text(node.field, parsed), margin)
                 continue
             for position in positions:
                 element = node[position]
@@ -139,6 +160,18 @@ class _Printer:
                     yield _Nested(element, margin)
                 elif not isinstance(element, EntryNode):
                     yield _Nested(element, f"{margin}# ")
+
+
+def _batch_text(field: Field, batch: Message) -> str:
+    name, elements = field_name(field), elements_of(batch)
+    if elements and field.is_message:
+        # Protobuf prints a text of over a kilobyte twice, first to measure it. So each is printed on its own.
+        opener = f"{name} {{\n"
+        indented = (opener + f"\0{opener}".join(map(str, elements[:]))).replace("\n", "\n  ")
+        return (indented + "\0").replace("  \0", "}\n")
+    if elements and "int" in field.kind:
+        return f"{name}: %d\n" * len(elements) % tuple(elements[:])
+    return str(batch)
 
 
 def _is_readable(node: Node) -> bool:
@@ -169,9 +202,28 @@ def field_name(field: Field) -> str:
 
 def literal(field: Field, value: Scalar) -> str:
     if isinstance(value, str | bytes) and not field.bare:
+        if isinstance(value, bytes) and len(value) > _LONG_BYTES:
+            return f'"{_escaped(value)}"'
         escaped = text_encoding.CEscape(value, as_utf8=isinstance(value, str))  # type: ignore[arg-type]
         return f'"{escaped}"'
     if field.guessed and field.kind.startswith("fixed"):
         return f"{int(value):#0{10 if field.kind == 'fixed32' else 18}x}"
     text = scalars.to_text(field, value)
     return text.removesuffix(".0") if isinstance(value, float) else text
+
+
+@cache
+def _escape_tables() -> list[bytes]:
+    """For each of the four characters that a byte may become. Those that it does not need are zero."""
+    forms = [
+        text_encoding.CEscape(bytes([byte]), as_utf8=False).encode().ljust(4, b"\0") for byte in range(256)
+    ]
+    return [bytes(column) for column in zip(*forms, strict=True)]
+
+
+def _escaped(data: bytes) -> str:
+    """As `CEscape`, which makes a Python call for every byte."""
+    spread = bytearray(4 * len(data))
+    for place, table in enumerate(_escape_tables()):
+        spread[place::4] = data.translate(table)
+    return spread.translate(None, b"\0").decode()

@@ -12,7 +12,9 @@ from genc_studio.document.streams import StreamField
 from genc_studio.ui.previews import one_line, preview
 
 # Qt lays out every row of an expanded parent, so longer lists are folded into ranges.
-FOLD = 1000
+_MOST_UNFOLDED = 1000
+# The ranges on the way to a row are all laid out again after each edit, so they are kept short.
+FOLD = 100
 
 
 class Item:
@@ -142,10 +144,13 @@ class RangeItem(Item):
 
     def __init__(self, elements: ListNode, positions: range, make: Callable[[Node], Item]) -> None:
         super().__init__(elements)
-        self.name = f"[{positions[0]:,} … {positions[-1]:,}]"
         self._elements = elements
         self._positions = positions
         self._make = make
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return f"[{self._positions[0]:,} … {self._positions[-1]:,}]"
 
     @property
     def key(self) -> Hashable:
@@ -173,6 +178,6 @@ def _step(positions: range) -> int:
 
 def fold(elements: ListNode, positions: range, make: Callable[[Node], Item]) -> list[Item]:
     step = _step(positions)
-    if step == 1:
+    if step == 1 or len(elements) <= _MOST_UNFOLDED:
         return [make(elements[position]) for position in positions]
     return [RangeItem(elements, positions[n : n + step], make) for n in range(0, len(positions), step)]

@@ -9,7 +9,9 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
 
+from genc_studio.document.anchors import anchor_of, find_again
 from genc_studio.document.node import Node, lineage
+from genc_studio.document.nodes import MapNode
 from genc_studio.ui.session import Session
 from genc_studio.ui.tree.cells import COLUMNS, cell, edited_node
 from genc_studio.ui.tree.items import Item
@@ -42,6 +44,7 @@ class TreeModel(QAbstractItemModel):
         self._make_root = make_root
         self._top = [Row(make_root(), None, 0)]
         self._loading: list[Row] = []
+        self._retired: list[Row] = []
         self._refreshed_at = perf_counter()
         self._loader = QTimer(self)
         self._loader.timeout.connect(self._load_a_slice)
@@ -133,6 +136,9 @@ class TreeModel(QAbstractItemModel):
         after = [self.createIndex(row.number, column, row) if row else _ROOT for row, column in found]
         self.changePersistentIndexList(before, after)
         # Qt holds bare pointers to rows, and may still be using the old ones further up the stack.
+        for row in self._retired:
+            # Without their cycles they are freed at once, and not in a long collection.
+            row.children = None
         self._retired = old
         self._refreshed_at = perf_counter()
         self.layoutChanged.emit()
@@ -159,9 +165,19 @@ class TreeModel(QAbstractItemModel):
             done = not self._loading or self._loading[0].item.load(perf_counter() + _SLICE)
         except SourceChangedError as error:
             self._loading = []
+            self._loader.stop()
             self.source_changed.emit(str(error))
-        else:
-            if self._loading and (done or perf_counter() > self._refreshed_at + _REFRESH_WHILE_LOADING):
-                self.refresh()
+            return
+        # A map that is being checked for repeated keys has nothing new to show until that is done.
+        growing = self._loading and not isinstance(self._loading[0].item.value_node, MapNode)
+        if self._loading and (
+            done or (growing and perf_counter() > self._refreshed_at + _REFRESH_WHILE_LOADING)
+        ):
+            self.refresh()
         if not self._loading:
             self._loader.stop()
+            # What was selected meanwhile lies in lists that lacked elements.
+            session = self._session
+            session.selected = find_again(
+                session.document.root, anchor_of(session.selected), provisional=True
+            )

@@ -100,7 +100,9 @@ class SizesView(SessionView):
         self.note.say("Adding up…")
         self.job.start(self._waiting[0].group.measure)
 
-    def _show_progress(self) -> None:
+    def _show_progress(self, shares: list[float]) -> None:
+        if shares:
+            self.note.say(f"Adding up… {shares[-1]:.0%}")
         row = self._waiting[0]
         shown = _rows_below(row)
         known = {each.group for each in shown}

@@ -41,8 +41,9 @@ class TableModel(QAbstractTableModel):
             and (table.id, count, table.field.message)
             == (self.table.id, len(self.table), self.table.field.message)
         )
-        # The first rows, and some from all through the rest.
-        sample = sorted({*range(min(count, _SAMPLED_ROWS)), *range(0, count, count // _SAMPLED_ROWS or 1)})
+        # The first rows, and some from all through the rest. In a huge list, each of those costs a block's scan.
+        step = count // (_SAMPLED_ROWS if count < 50_000 else 12) or 1
+        sample = sorted({*range(min(count, _SAMPLED_ROWS)), *range(0, count, step)})
         columns = columns_of(table[position] for position in sample)[:_MOST_COLUMNS] if table else []
         self.cells_at.cache_clear()
         if same and set(columns) <= set(self.columns):
@@ -58,6 +59,14 @@ class TableModel(QAbstractTableModel):
         self.beginResetModel()
         self.order = order
         self.endResetModel()
+
+    def row_of(self, position: int, likely: int) -> int | None:
+        if 0 <= likely < len(self.order) and self.order[likely] == position:
+            return likely
+        try:
+            return self.order.index(position)
+        except ValueError:
+            return None
 
     def _cells_at(self, position: int) -> dict[str, Node]:
         assert self.table is not None

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import heapq
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
-from itertools import islice
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QTableView
 
 from genc_studio import words
+from genc_studio.document.anchors import anchor_of, find_again
 from genc_studio.document.node import lineage
 from genc_studio.document.nodes import ListNode
 from genc_studio.document.paths import path_of
 from genc_studio.document.search import Query, find
-from genc_studio.document.table import SortKey, sort_keys, table_near
+from genc_studio.document.sorting import SortKey, sort_keys, sorted_rows
+from genc_studio.document.table import table_near
+from genc_studio.document.visit import loading
 from genc_studio.ui.exporting import export
 from genc_studio.ui.job import Job
 from genc_studio.ui.previews import one_line
@@ -28,13 +30,13 @@ from genc_studio.ui.views.table_model import TableModel
 from genc_studio.ui.widgets import Label, button, column, row
 
 _WIDEST_COLUMN = 320
-_SORTED_AT_ONCE = 20_000
+_FREED_AT_ONCE = 100_000
 
 
 class TableView(SessionView):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._done = 0
+        self._done = 0.0
         self._placing = False
         self.rows = TableModel()
         self.grid = QTableView()
@@ -81,7 +83,7 @@ class TableView(SessionView):
             each for each in line if shown is not None and each.id == shown.id and self.grid.hasFocus()
         ]
         table = staying[0] if staying and isinstance(staying[0], ListNode) else table_near(line[-1])
-        if table is not shown and not self.rows.show(table):
+        if table is not shown and (not self.rows.show(table) or (table and table.provisional)):
             if table is None or shown is None or table.id != shown.id:
                 self.grid.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
             for number in range(len(self.rows.columns)):
@@ -103,14 +105,13 @@ class TableView(SessionView):
             ),
             None,
         )
-        if position is not None and position in self.rows.order and self.rows.columns:
+        row = None if position is None else self.rows.row_of(position, self.grid.currentIndex().row())
+        if position is not None and row is not None and self.rows.columns:
             ids, held = {each.id for each in line}, self.rows.cells_at(position)
             columns = (n for n, name in enumerate(self.rows.columns) if name in held and held[name].id in ids)
             self._placing = True
             self.grid.setCurrentIndex(
-                self.rows.index(
-                    self.rows.order.index(position), next(columns, max(self.grid.currentIndex().column(), 0))
-                )
+                self.rows.index(row, next(columns, max(self.grid.currentIndex().column(), 0)))
             )
             self._placing = False
 
@@ -124,39 +125,48 @@ class TableView(SessionView):
 
     def _arrange(self) -> None:
         if (table := self.rows.table) is not None:
+            self._done = 0.0
             self.job.start(partial(self._ordering, table))
 
     def _ordering(self, table: ListNode) -> Iterator[Sequence[int] | None]:
+        for each in lineage(table)[:-1] if table.provisional else ():
+            yield from loading(each)
+        if table.provisional and isinstance(
+            whole := find_again(lineage(table)[0], anchor_of(table)), ListNode
+        ):
+            self.rows.show(table := whole)
         order: Sequence[int] = range(len(table))
         if text := self.filter.text():
-            kept: dict[int, None] = {}
+            order = kept = array("I")
             depth = len(lineage(table))
             for node in find(table, Query(text, ignore_case=True)):
-                if node is not None:
-                    self._done = lineage(node)[depth].position or 0
-                    kept[self._done] = None
+                if node is not None and (position := lineage(node)[depth].position or 0) not in kept[-1:]:
+                    kept.append(position)
+                    self._done = position / len(table)
                 yield None
-            order = list(kept)
         header = self.grid.horizontalHeader()
         if 0 <= header.sortIndicatorSection() < len(self.rows.columns):
-            keys: list[SortKey] = []
-            for more in sort_keys(table, self.rows.columns[header.sortIndicatorSection()]):
-                keys += more
-                self._done = len(keys)
-                yield None
-            descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
-            # Sorted in pieces and then merged, since one sort of a million keys would stall the window.
-            pieces = []
-            for start in range(0, len(order), _SORTED_AT_ONCE):
-                pieces.append(
-                    sorted(order[start : start + _SORTED_AT_ONCE], key=keys.__getitem__, reverse=descending)
-                )
-                yield None
-            merged, order = heapq.merge(*pieces, key=keys.__getitem__, reverse=descending), []
-            while more_rows := list(islice(merged, 2000)):
-                order += more_rows
-                yield None
+            order = yield from self._sorting(table, order, self.rows.columns[header.sortIndicatorSection()])
         yield order
+
+    def _sorting(
+        self, table: ListNode, rows: Sequence[int], name: str
+    ) -> Generator[None, None, Sequence[int]]:
+        keys: list[SortKey] = []
+        for more in sort_keys(table, name):
+            keys += more
+            self._done = len(keys) / len(table) / 2
+            yield None
+        descending = self.grid.horizontalHeader().sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        order = array("I")
+        for part in sorted_rows(rows, keys, descending=descending):
+            order.extend(part)
+            self._done = 0.5 + len(order) / max(len(rows), 1) / 2
+            yield None
+        while keys:
+            del keys[-_FREED_AT_ONCE:]
+            yield None
+        return order
 
     def _receive(self, orders: list[Sequence[int]]) -> None:
         if orders and orders[0] != self.rows.order:
@@ -176,7 +186,7 @@ class TableView(SessionView):
             return
         count = words.count(len(table), "row")
         shown = count if len(self.rows.order) == len(table) else f"{len(self.rows.order):,} of {count}"
-        working = f", arranging {self._done / max(len(table), 1):.0%}…" if self.job.running else ""
+        working = f", arranging {self._done:.0%}…" if self.job.running else ""
         self.title.say(f"{one_line(path_of(table))}: {shown}{working}", "text")
 
     def _export(self, ending: str) -> None:
