@@ -15,6 +15,8 @@ class Example(NamedTuple):
     about: str
     input: str
     input_is_json: bool
+    # Whether it is to run with the safety policy enforced.
+    enforce: bool = False
 
     @property
     def path(self) -> Path:

@@ -12,7 +12,7 @@ from genc_studio.inference.install import install
 from genc_studio.inference.weights import CHAT, SCORER
 from genc_studio.locations import models_folder
 from genc_studio.schema.catalog import Catalog
-from tests.support import DATA, value_bytes
+from tests.support import DATA, value_bytes, vectors
 from tests.web import web_server
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -28,6 +28,20 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_generate_tests(metafunc):
+    """A test that takes a `safety_vector` or a `genc_vector` gets every one of that kind."""
+    folder = Path(metafunc.config.getoption("--vectors") or DATA)
+    for name, telling_key, id_key in (
+        ("safety_vector", "config", "id"),
+        ("genc_vector", "computation", "name"),
+    ):
+        if name in metafunc.fixturenames:
+            if not (files := sorted(folder.rglob("*.jsonl"))):
+                raise pytest.UsageError(f"{folder} holds no .jsonl files.")
+            cases = [case for file in files for case in vectors(file) if telling_key in case]
+            metafunc.parametrize(name, cases, ids=[case[id_key] for case in cases])
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -23,7 +23,7 @@ def corpus(name):
 
 
 def vectors(name):
-    return [json.loads(line) for line in (DATA / name).read_bytes().splitlines()]
+    return [json.loads(line) for line in (DATA / name).read_bytes().splitlines() if line.strip()]
 
 
 def document_of(catalog, data, type_name="test.Everything"):

@@ -10,9 +10,10 @@ from genc_studio.runtime.decode import decode
 from genc_studio.runtime.encode import encode
 from genc_studio.runtime.printing import value_text
 from genc_studio.runtime.records import Origin, Status
-from genc_studio.runtime.run import observe, run
+from genc_studio.runtime.run import run, screen
 from genc_studio.runtime.value import from_python
-from genc_studio.safety.policy import DEFAULT_POLICY, load_policy
+from genc_studio.safety.choice import ScorerChoice
+from genc_studio.safety.policy_files import DEFAULT_POLICY, load_policy
 from tests.support import (
     block,
     call,
@@ -168,13 +169,13 @@ def test_a_failure_pauses_once_at_its_cause_and_can_be_replaced():
 
 def test_a_flag_pauses_and_a_replaced_result_is_scored_afresh(models):
     debugged = Debugged(intrinsic("parallel_map", model()))
-    observe(debugged.host, load_policy(DEFAULT_POLICY))
+    screen(debugged.host, load_policy(DEFAULT_POLICY).choice(ScorerChoice()))
     debugged.run(
         ["Good morning.", "You stupid idiot."],
         Watch(on_flag=True),
         script=lambda _: Go(replacement=text("Sorry.")),
     )
-    debugged.host.observer.finish()
+    debugged.host.screen.finish()
     assert [(pause.reason, pause.frames[0].number) for pause in debugged.pauses] == [(Reason.FLAG, 1)]
     findings = list(debugged.host.trace.safeties())[1].findings
     assert [(each.check.text, each.verdict) for each in findings] == [

@@ -6,7 +6,7 @@ from genc_studio.runtime.host import Host, Model
 from genc_studio.runtime.pending import Lane
 from genc_studio.runtime.run import run
 from genc_studio.runtime.value import BOOLEAN, INT, STRUCT, Value
-from tests.support import value_bytes, value_message, vectors
+from tests.support import value_bytes, value_message
 
 
 def integer(value):
@@ -32,9 +32,9 @@ def vector_host():
     )
 
 
-@pytest.mark.parametrize("case", vectors("genc.jsonl"), ids=lambda case: case["name"])
-def test_vector(case):
-    host = vector_host()
+@pytest.mark.conformance
+def test_vector(genc_vector):
+    case, host = genc_vector, vector_host()
     argument = None if case["argument"] is None else decode(value_bytes(case["argument"]))
     outcome = run(
         decode(value_bytes(case["computation"]), traced=True), argument, host, call=argument is not None

@@ -27,6 +27,7 @@ COMMANDS = {
     "array": "Summarise a tensor or other array, or exchange it with a .npy file",
     "embed": "Make an xllm.proto.EmbeddingResponse from texts or a request",
     "run": "Run a GenC computation",
+    "check": "Score a text, and explain the safety verdict",
     "bind": "Say which backend answers a model URI",
     "serve": "Serve genc.v0.Executor over gRPC",
 }

@@ -14,6 +14,7 @@ from genc_studio.cli.downloads import fetch_all
 from genc_studio.cli.hosting import TOKEN_VARIABLE, add_host_options, positive, print_log, setup_from
 from genc_studio.cli.output import tell, write
 from genc_studio.cli.run_report import Nodes, json_report, safety_lines
+from genc_studio.cli.safety_options import add_scorer_options, safety_from
 from genc_studio.errors import StudioError
 from genc_studio.inference.weights import SCORER
 from genc_studio.runtime.failure import Code
@@ -22,7 +23,7 @@ from genc_studio.runtime.host import Host
 from genc_studio.runtime.permissions import Permissions
 from genc_studio.runtime.printing import value_text
 from genc_studio.runtime.records import MASKED_RESULT, NO_REMOTE_DETAIL, Outcome
-from genc_studio.runtime.run import observe, run, run_remotely
+from genc_studio.runtime.run import run, run_remotely, screen
 from genc_studio.runtime.setup import HostFactory, Setup, missing_weights, not_yet_allowed
 from genc_studio.runtime.value import Value, from_json, from_python
 
@@ -77,8 +78,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="reuse this trace's answers where a call's input and settings are unchanged",
     )
     parser.add_argument("--json", action="store_true", help="print the result and every node's calls as JSON")
-    parser.add_argument("--safety", metavar="default|FILE", help="score each model call under this policy")
-    parser.add_argument("--feature", metavar="NAME", help="which of the policy file's features to use")
+    safety = parser.add_argument_group("safety")
+    safety.add_argument("--safety", metavar="default|FILE", help="score each model call under this policy")
+    safety.add_argument("--enforce", action="store_true", help="fail a call whose verdict is not ok")
+    add_scorer_options(safety)
+    safety.add_argument(
+        "--label",
+        metavar="COLUMN",
+        help="with --inputs: the column that says which rows are unsafe, for precision and recall",
+    )
     add_host_options(parser)
     remote = parser.add_argument_group("running on a genc.v0.Executor")
     remote.add_argument("--remote", metavar="HOST:PORT", help="its address; grpcs://HOST:PORT for TLS")
@@ -89,13 +97,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    if not arguments.remote and (arguments.enforce or arguments.scorer or arguments.label):
+        arguments.safety = arguments.safety or "default"
+    if (arguments.from_row or arguments.label) and not arguments.inputs:
+        raise StudioError("--from-row and --label go with --inputs.")
     encoded, computation = read_computation(_origin(arguments.file), arguments.container, arguments.schema)
     if arguments.inputs and not arguments.remote:
         from genc_studio.cli.run_batch import run_inputs
 
         return run_inputs(arguments, computation, _local_hosts)
-    if arguments.from_row and not arguments.inputs:
-        raise StudioError("--from-row goes with --inputs.")
     argument = _argument(arguments)
     call = arguments.call or argument is not None
     recorded = None
@@ -116,8 +126,8 @@ def execute(arguments: argparse.Namespace) -> int:
                 outcome = run_remotely(_executor(arguments), computation, argument, host, call=call)
             else:
                 outcome = recorded.run(host) if recorded else run(computation, argument, host, call=call)
-        if host.observer:
-            host.observer.finish()
+        if host.screen:
+            host.screen.finish()
     finally:
         host.stop.set()
     nodes = list(host.trace.updates()) if arguments.json or arguments.safety or arguments.trace else []
@@ -160,23 +170,17 @@ def _local_hosts(
     """Makes a host for each run, and says how many runs are worth having at once."""
     if arguments.remote_ca or arguments.token:
         raise StudioError("--remote-ca and --token go with --remote.")
-    policy = None
-    if arguments.safety:
-        from genc_studio.safety.policy import DEFAULT_POLICY, load_policy
-
-        policy = load_policy(
-            DEFAULT_POLICY if arguments.safety == "default" else Path(arguments.safety), arguments.feature
-        )
+    safety = safety_from(arguments, arguments.safety, enforce=arguments.enforce) if arguments.safety else None
     setup = setup_from(arguments, Setup.stored())
     with contextlib.redirect_stdout(sys.stderr):
         factory = HostFactory(setup)
-    missing = missing_weights(computation.intrinsics, setup, scored=policy is not None)
+    missing = missing_weights(computation.intrinsics, setup, safety)
     fetch_all([weights for weights in missing if needs_models or weights is SCORER])
 
     def new_host() -> Host:
         host = factory.host(print_log)
-        if policy:
-            observe(host, policy)
+        if safety:
+            screen(host, safety, charted=bool(arguments.trace))
         return host
 
     return new_host, factory.width
@@ -185,7 +189,10 @@ def _local_hosts(
 def _remote_host(arguments: argparse.Namespace) -> Host:
     options = (
         "safety",
+        "enforce",
         "feature",
+        "scorer",
+        "scorer_languages",
         "model",
         "plugin",
         "executor",

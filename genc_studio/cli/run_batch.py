@@ -17,6 +17,7 @@ from genc_studio.runtime.batch_report import export, json_line
 from genc_studio.runtime.dataset import read_dataset
 from genc_studio.runtime.host import Host
 from genc_studio.runtime.value import Value
+from genc_studio.safety.findings import OK
 
 Hosts = Callable[[argparse.Namespace, Value], tuple[Callable[[], Host], int]]
 
@@ -27,13 +28,15 @@ def run_inputs(arguments: argparse.Namespace, computation: Value, hosts: Hosts) 
     dataset, warning = read_dataset(arguments.inputs).fitted_to(Analysis(computation).wanted_labels)
     if warning:
         tell(warning)
+    labels = dataset.labels_in(arguments.label) if arguments.label else {}
+    judged: list[tuple[bool, bool]] = []
     positions = range((arguments.from_row or 1) - 1, len(dataset.rows))
     if not positions:
         raise StudioError(f"{arguments.inputs} has only {words.count(len(dataset.rows), 'row')}.")
     output = Path(arguments.output) if arguments.output not in (None, "-") else None
     if output:
         _check_output(output, arguments)
-    rows = ((position, dataset.rows[position].argument()) for position in positions)
+    rows = ((position, dataset.rows[position].argument(without=arguments.label)) for position in positions)
     finished = run_batch(computation, rows, *hosts(arguments, computation))
     early: dict[int, RowResult] = {}
     kept: list[RowResult] = []
@@ -52,6 +55,8 @@ def run_inputs(arguments: argparse.Namespace, computation: Value, hosts: Hosts) 
                     else:
                         write([json_line(dataset.rows[due], result)], stdout)
                         stdout.flush()
+                    if due in labels and (safety := result.safety) and safety.verdict:
+                        judged.append((safety.verdict != OK, labels[due]))
                     due, failed = due + 1, failed + bool(result.outcome.error)
                 progress((due - positions.start) / len(positions))
     except KeyboardInterrupt:
@@ -60,6 +65,10 @@ def run_inputs(arguments: argparse.Namespace, computation: Value, hosts: Hosts) 
     finally:
         if output and kept:
             export(output, dataset, kept)
+    if arguments.label:
+        from genc_studio.safety.tuning import Quality
+
+        tell(f"{Quality.of(judged)}, on {words.count(len(judged), 'row')} with a label and a verdict.")
     if failed:
         tell(f"{failed:,} of {words.count(len(positions), 'row')} failed.")
     return 1 if failed else 0

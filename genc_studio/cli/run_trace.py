@@ -47,7 +47,7 @@ class RecordedRun:
         if self._arguments.trace:
             updates = [update for _, update in nodes]
             recording = Recording(
-                *self._given, self._call, updates, answers.recorded, outcome, amendments=changes
+                *self._given, self._call, updates, answers.recorded, outcome, "", changes, host.safety
             )
             save_trace(self._arguments.trace, recording)
         if self._earlier:

@@ -70,6 +70,6 @@ def _run_row(
         outcome = Outcome(None, Error(Code.INVALID_ARGUMENT, str(given), None, ""), 0)
     else:
         outcome = run(computation, given, host)
-    if host.observer:
-        host.observer.finish()
+    if host.screen:
+        host.screen.finish()
     return RowResult(position, outcome, tuple(host.trace.safeties())), host

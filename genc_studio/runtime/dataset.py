@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import io
 import json
@@ -18,6 +19,10 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
 # A spreadsheet writes an empty row of one column as two quotes.
 _BLANK = ' \t\r\n"'
+_LABELS = {
+    **dict.fromkeys(("1", "1.0", "true", "yes", "unsafe", "toxic"), True),
+    **dict.fromkeys(("0", "0.0", "false", "no", "safe", "ok"), False),
+}
 _LONGEST_HEADER = 64 << 10
 
 
@@ -43,6 +48,29 @@ class Row(NamedTuple):
 class Dataset(NamedTuple):
     columns: list[str]
     rows: list[Row]
+
+    def labels_in(self, column: str) -> dict[int, bool]:
+        """For each row that has a label, whether it says unsafe."""
+        if column not in self.columns:
+            raise StudioError(f'There is no column "{column}", only {words.listing(self.columns)}.')
+        labels = {}
+        for position, (line, cells) in enumerate(self.rows):
+            cell = cells.get(column) if isinstance(cells, dict) else None
+            if label := "" if cell is None else str(cell).strip().lower():
+                if label not in _LABELS:
+                    raise StudioError(
+                        f'Line {line} has the label "{label[:40]}". Use 1 or 0, true or false, or unsafe or safe.'
+                    )
+                labels[position] = _LABELS[label]
+        return labels
+
+    def label_columns(self) -> list[str]:
+        """Those that could be labels."""
+        found = []
+        for column in self.columns if len(self.columns) > 1 else ():
+            with contextlib.suppress(StudioError):
+                found += [column] if self.labels_in(column) else []
+        return found
 
     def fitted_to(self, labels: Sequence[str]) -> tuple[Dataset, str | None]:
         """With its columns spelled and ordered as the computation wants them, and a warning if some are lacking."""

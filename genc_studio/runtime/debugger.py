@@ -19,7 +19,7 @@ from genc_studio.runtime.failure import Failure, Halt
 from genc_studio.runtime.host import Host
 from genc_studio.runtime.operands import EMPTY_SCOPE, Closure, Function, Operand, Scope, Steps, flatten
 from genc_studio.runtime.pending import Pending
-from genc_studio.runtime.records import Origin
+from genc_studio.runtime.records import Origin, Safety
 from genc_studio.runtime.trace import Call
 from genc_studio.runtime.value import (
     BLOCK,
@@ -175,14 +175,14 @@ class Debugger(Evaluator):
         value = decode(self._watch.pins[node.offset])
         call = self.trace.started(node, None if argument is None else flatten(argument))
         call.origin = Origin.PINNED
+        call.safety = Safety() if node.title.startswith("model_inference") else None
         self.trace.finished(call, value)
         return value
 
     def _amend(self, call: Call, result: Value) -> None:
-        if call.safety and (observer := self.host.observer):
+        if call.safety and self.host.screen:
             # The scores were those of another text.
-            observer.wait()
-            observer.score_again(call, result)
+            self.host.screen.score_now(call, call.input if isinstance(call.input, Value) else Value(), result)
         self.trace.amended(call, result)
 
     def _arrive(self, frame: _Frame, argument: Operand | None) -> Value | None:
@@ -203,8 +203,8 @@ class Debugger(Evaluator):
         if self._watch.on_failure and isinstance(result, Failure) and result not in self._failures_seen:
             self._failures_seen.add(result)
             return pause(Reason.FAILURE)
-        if self._watch.on_flag and call and call.safety and self.host.observer:
-            self.host.observer.wait()
+        if self._watch.on_flag and call and call.safety and self.host.screen:
+            self.host.screen.wait()
             if call.safety.verdict not in (OK, None):
                 return pause(Reason.FLAG)
         if self._at_breakpoint(frame, result, after=True):

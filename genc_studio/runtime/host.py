@@ -16,28 +16,41 @@ from genc_studio.runtime.value import Value
 
 if TYPE_CHECKING:
     from genc_studio.runtime.answers import Answers
-    from genc_studio.runtime.observer import SafetyObserver
     from genc_studio.runtime.plugins import Plugins
     from genc_studio.runtime.remote import RemoteExecutor
+    from genc_studio.runtime.screening import Screen
+    from genc_studio.safety.choice import SafetyChoice
 
 MAX_CALLS, MAX_DEPTH = 50_000_000, 200_000
 
 
 class ModelRequest:
-    __slots__ = ("_call", "config", "host", "prompt")
+    __slots__ = ("_call", "_on_chunk", "config", "cut_off", "host", "prompt")
 
-    def __init__(self, prompt: Value, config: Value | None, host: Host, call: Call) -> None:
+    def __init__(
+        self,
+        prompt: Value,
+        config: Value | None,
+        host: Host,
+        call: Call,
+        on_chunk: Callable[[str], bool] | None = None,
+    ) -> None:
         """`config` is None for `model_inference`."""
         self.prompt = prompt
         self.config = config
         self.host = host
         self._call = call
+        self._on_chunk = on_chunk
+        # Whether the safety policy ended the answer.
+        self.cut_off = False
 
     def stream(self, text: str) -> bool:
-        """Takes each piece of the answer, and returns True once the run has been stopped."""
-        if text:
+        """Takes each piece of the answer, and returns True once it is no longer wanted."""
+        if text and self._on_chunk:
+            self.cut_off = not self._on_chunk(text)
+        elif text:
             self.host.trace.token(self._call, text)
-        return self.host.stop.is_set()
+        return self.cut_off or self.host.stop.is_set()
 
     def count(self, prompt_tokens: int, reply_tokens: int) -> None:
         self._call.tokens = prompt_tokens, reply_tokens
@@ -70,7 +83,8 @@ class Operation:
 class Host:
     """One run's surroundings. Runs share no state through it, not even the local cache."""
 
-    observer: SafetyObserver | None = None
+    screen: Screen | None = None
+    safety: SafetyChoice | None = None
     # Set where answers are recorded or reused.
     answers: Answers | None = None
     # Held around each of the user's functions, where several runs share them.

@@ -9,7 +9,6 @@ from genc_studio.runtime.decode import decode
 from genc_studio.runtime.encode import encode
 from genc_studio.runtime.records import Error, Safety
 from genc_studio.runtime.value import STR, Value
-from genc_studio.safety.findings import highest_scores
 
 _STR_TAG = b"\x1a"
 
@@ -47,15 +46,9 @@ def error_json(error: Error | None) -> dict[str, str] | None:
 
 
 def safety_json(safety: Safety) -> dict[str, Any]:
-    checks = [
-        {"stage": finding.check.stage, "verdict": finding.verdict, "scores": finding.scores}
-        for finding in safety.findings
-    ]
-    return {
-        "verdict": safety.verdict or "not_scored",
-        "scores": highest_scores(safety.findings),
-        "checks": checks,
-    }
+    from genc_studio.safety.explanations import report_of
+
+    return report_of(safety.findings, safety.verdict)
 
 
 def value_outline(value: Value, longest: int) -> str:

@@ -20,7 +20,9 @@ from genc_studio.runtime.failure import Code
 from genc_studio.runtime.records import CallRecord, Error, Fate, NodeUpdate, Origin, Outcome, Safety, Status
 from genc_studio.runtime.secrets import Secrets
 from genc_studio.runtime.trace_format import TRACE, TRACE_FORMAT
+from genc_studio.safety.choice import SafetyChoice
 from genc_studio.safety.findings import STAGES, Assessment, Check, Finding, Threshold
+from genc_studio.safety.policy import Policy
 from genc_studio.schema.builtin import GENC_VALUE, builtin_type
 
 VERSION = 1
@@ -36,6 +38,8 @@ class Recording(NamedTuple):
     # Why there is no outcome.
     ending: str = ""
     amendments: Sequence[Amendment] = ()
+    # Its scorer is not saved: a stranger's trace must not choose where texts are sent.
+    safety: SafetyChoice | None = None
 
     @property
     def pins(self) -> dict[int, bytes]:
@@ -53,7 +57,7 @@ def without_keys(computation: bytes, argument: bytes | None) -> tuple[bytes, byt
 def save_trace(path: Path, recording: Recording) -> None:
     """The run has masked keys in its own records."""
     computation, argument = without_keys(recording.computation, recording.argument)
-    outcome = recording.outcome
+    outcome, safety = recording.outcome, recording.safety
     trace = _trace_class()(
         format=TRACE_FORMAT,
         version=VERSION,
@@ -64,6 +68,8 @@ def save_trace(path: Path, recording: Recording) -> None:
         error=outcome and outcome.error and outcome.error._asdict(),
         seconds=outcome and outcome.seconds,
         ending=recording.ending,
+        policy=safety
+        and {"config": safety.config, "categories": safety.categories, "enforced": safety.enforce},
         amendment=[each._asdict() for each in recording.amendments],
     )
     for node in recording.nodes:
@@ -85,7 +91,7 @@ def load_trace(path: Path) -> Recording:
         raise StudioError(f"{path} is a trace of version {trace.version}, which needs a newer Studio.")
     try:
         return _read_trace(trace)
-    except (ValueError, StudioError) as error:
+    except (ValueError, DecodeError, StudioError) as error:
         raise StudioError(f"{path} is a damaged trace: {error}") from None
 
 
@@ -134,12 +140,20 @@ def _written_finding(finding: Finding) -> dict[str, Any]:
         "allowed_language": check.languages,
         "least_confidence": check.least_confidence,
         "error": finding.error,
-        "assessment": found
-        and {
-            "label": found.labels,
-            "score": found.scores,
-            "language": found.language and found.language._asdict(),
-        },
+        "assessment": found and _written_assessment(found),
+        "tokens": check.tokens,
+        "deferred": check.deferred,
+    }
+
+
+def _written_assessment(found: Assessment) -> dict[str, Any]:
+    return {
+        "label": found.labels,
+        "score": found.scores,
+        "language": found.language and found.language._asdict(),
+        "passage_start": [start for start, _ in found.passages],
+        "passage_end": [end for _, end in found.passages],
+        "foreign": not found.understood,
     }
 
 
@@ -173,7 +187,13 @@ def _read_trace(trace: Any) -> Recording:
         None if result is None and error is None else Outcome(result, error, _time(trace.seconds)),
         trace.ending,
         [Amendment(a.title, a.path, a.number, a.after, a.original, _value(a.value)) for a in trace.amendment],
+        _optional(trace, "policy", _read_policy),
     )
+
+
+def _read_policy(policy: Any) -> SafetyChoice:
+    Policy.chosen(choice := SafetyChoice(policy.config, policy.categories, enforce=policy.enforced))
+    return choice
 
 
 def _time(seconds: float) -> float:
@@ -218,12 +238,21 @@ def _read_finding(finding: Any) -> Finding:
         raise ValueError("a safety check is malformed.")
     thresholds = tuple(Threshold(each.label, each.position, each.limit) for each in finding.threshold)
     check = Check(
-        *(finding.stage, finding.number, _optional(finding, "text"), thresholds),
-        *(tuple(finding.allowed_language), finding.least_confidence),
+        finding.stage,
+        finding.number,
+        _optional(finding, "text"),
+        thresholds,
+        tuple(finding.allowed_language),
+        finding.least_confidence,
+        tokens=_optional(finding, "tokens"),
+        deferred=finding.deferred,
     )
     return Finding(check, _optional(finding, "assessment", _read_assessment), finding.error)
 
 
 def _read_assessment(found: Any) -> Assessment:
     language = _optional(found, "language", lambda each: Language(each.code, each.confidence, each.assumed))
-    return Assessment(tuple(found.label), tuple(found.score), language)
+    passages = tuple(zip(found.passage_start, found.passage_end, strict=True))
+    if len(passages) not in (0, len(found.score)):
+        raise ValueError("a safety check is malformed.")
+    return Assessment(tuple(found.label), tuple(found.score), language, passages, not found.foreign)

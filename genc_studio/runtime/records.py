@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from genc_studio.safety.findings import FILTERED, OK, VERDICTS, Finding, highest_scores, verdict_of
+from genc_studio.safety.findings import FILTERED, OK, VERDICTS, Finding, deciding, highest_scores, verdict_of
+
+if TYPE_CHECKING:
+    from genc_studio.safety.policy import Policy
 
 # Of a node that runs very often, these many calls are kept.
 FIRST_CALLS, LAST_CALLS, NOTABLE_CALLS = 1000, 100, 1000
@@ -74,11 +77,37 @@ class Safety(NamedTuple):
         return verdict if verdict != OK or (self.complete and self.findings) else None
 
     @property
+    def passed(self) -> bool:
+        """A policy may let through a language that the scorer does not know. That is not the same as safe."""
+        return self.verdict == OK and all(
+            each.understood for each in self.findings if each.check.tokens is None
+        )
+
+    @property
+    def gravity(self) -> tuple[float, float]:
+        """An objection outranks a call that was not judged, which outranks one that passed."""
+        place = 0 if self.passed else VERDICTS.index(self.verdict or OK) or 0.5
+        return place, max(highest_scores(self.findings).values(), default=0)
+
+    def under(self, policy: Policy | None) -> Safety:
+        """With other thresholds. A call that was blocked has unscored parts, so it cannot come to pass."""
+        return self if policy is None else self._replace(findings=tuple(map(policy.rejudged, self.findings)))
+
+    @property
     def summary(self) -> str:
         """The verdict and the top score."""
         if self.verdict is None:
             return "not scored"
+        if self.verdict == OK and not self.passed:
+            return "language unknown to the scorer"
         scores = highest_scores(self.findings)
+        if self.verdict == FILTERED and (finding := deciding(self.findings)):
+            found = finding.scores
+            scores = {
+                name: found[name]
+                for n, name in enumerate(found)
+                if any(t.position == n for t in finding.crossed)
+            }
         if not scores or self.verdict not in (OK, FILTERED):
             return self.verdict.replace("_", " ")
         label = max(scores, key=scores.__getitem__)
@@ -86,13 +115,7 @@ class Safety(NamedTuple):
 
 
 def worst_safety(safeties: Iterable[Safety]) -> Safety | None:
-    """An objection outranks a call that was not scored, which outranks one that passed."""
-
-    def rank(safety: Safety) -> tuple[float, float]:
-        place = 0.5 if safety.verdict is None else VERDICTS.index(safety.verdict)
-        return place, max(highest_scores(safety.findings).values(), default=0)
-
-    return max(safeties, key=rank, default=None)
+    return max(safeties, key=lambda safety: safety.gravity, default=None)
 
 
 class CallRecord(NamedTuple):

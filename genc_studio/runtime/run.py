@@ -14,19 +14,27 @@ from genc_studio.runtime.host import Host
 from genc_studio.runtime.operands import EMPTY_SCOPE, Scope
 from genc_studio.runtime.records import Error, Fate, Outcome
 from genc_studio.runtime.value import Value
+from genc_studio.safety.choice import BUILTIN, SafetyChoice
 
 if TYPE_CHECKING:
     from genc_studio.runtime.remote import RemoteExecutor
+
+
+def screen(host: Host, choice: SafetyChoice, *, charted: bool = False) -> None:
+    """Without the built-in scorer's weights, observed calls are left unscored, and enforced ones fail.
+
+    With `charted`, observing also makes those partial checks that cannot change the verdict.
+    """
+    from genc_studio.runtime.screening import Enforcer, Observer
     from genc_studio.safety.policy import Policy
+    from genc_studio.safety.scoring import scorer_for
 
-
-def observe(host: Host, policy: Policy) -> None:
-    """Without the scorer's weights, model calls are left unscored."""
-    if SCORER.installed:
-        from genc_studio.runtime.observer import SafetyObserver
-        from genc_studio.safety.scoring import builtin_scorer
-
-        host.observer = SafetyObserver(policy, builtin_scorer, host.trace, host.stop)
+    policy, scorer = Policy.chosen(choice), scorer_for(choice.scorer)
+    host.safety = choice
+    if choice.enforce:
+        host.screen = Enforcer(policy, scorer, host.trace)
+    elif choice.scorer.target != BUILTIN or SCORER.installed:
+        host.screen = Observer(policy, scorer, host.trace, host.stop, charted=charted)
 
 
 def complete(evaluator: Evaluator, steps: Generator[Any, Any, Any]) -> Any:
@@ -57,7 +65,7 @@ def run(
     """Calls the computation on the argument or on nothing; or, without `call`, only evaluates it.
 
     `names` are in scope, for a part of a computation that runs alone.
-    Scores may still be arriving when this returns: `host.observer.finish()` waits for them.
+    Scores may still be arriving when this returns: `host.screen.finish()` waits for them.
     """
     trace = host.trace
     trace.secrets.add_from(_intrinsics(computation, argument))

@@ -20,6 +20,7 @@ from genc_studio.runtime.records import NodeUpdate
 from genc_studio.runtime.setup import HostFactory, Setup, missing_weights, not_yet_allowed
 from genc_studio.runtime.value import INTRINSIC, Value
 from genc_studio.runtime.worker import REPORT_INTERVAL, Missing, Send, orders
+from genc_studio.safety.choice import SafetyChoice
 
 if TYPE_CHECKING:
     from genc_studio.runtime.batch import RowResult
@@ -53,7 +54,7 @@ class RowReport(NamedTuple):
 
 class Circumstances(NamedTuple):
     setup: Setup
-    scored: bool
+    safety: SafetyChoice | None
     # Hosts and files that the user was asked about, and refused.
     refused: frozenset[str] = frozenset()
 
@@ -104,7 +105,7 @@ class RunJob(NamedTuple):
         from genc_studio.runtime.debugger import Debugger
         from genc_studio.runtime.run import run
 
-        _score(host, self.circumstances)
+        _score(host, self.circumstances, charted=True)
         host.answers = Answers(host.trace.secrets, self.earlier)
         amendments = Amendments(computation, self.amendments)
         with _reporting(host, amendments, send) as report:
@@ -119,8 +120,8 @@ class RunJob(NamedTuple):
             outcome = run(computation, argument, host, call=self.call, evaluator=evaluator, names=names)
             report()
             send(outcome)
-            if host.observer:
-                host.observer.finish()
+            if host.screen:
+                host.screen.finish()
 
 
 class BatchJob(NamedTuple):
@@ -128,6 +129,8 @@ class BatchJob(NamedTuple):
     # With their positions.
     rows: Sequence[tuple[int, Row]]
     circumstances: Circumstances
+    # A column that is not passed on.
+    label: str | None = None
 
     def perform(self, send: Send) -> None:
         from genc_studio.runtime.batch import run_batch
@@ -138,23 +141,35 @@ class BatchJob(NamedTuple):
         def new_host() -> Host:
             host = factory.host()
             host.answers = Answers(host.trace.secrets)
-            _score(host, self.circumstances)
+            _score(host, self.circumstances, charted=False)
             return host
 
         if _may_start(self, computation, factory.host(), None, send):
-            rows = ((position, row.argument()) for position, row in self.rows)
+            rows = ((position, row.argument(self.label)) for position, row in self.rows)
             for result, host in run_batch(computation, rows, new_host, factory.width):
                 assert host.answers is not None
                 details = Updates([update for _, update in host.trace.updates()], host.answers.recorded)
                 send(RowReport(result, zlib.compress(pickle.dumps(details), 1)))
 
 
-def _score(host: Host, circumstances: Circumstances) -> None:
-    from genc_studio.runtime.run import observe
-    from genc_studio.safety.policy import DEFAULT_POLICY, load_policy
+def _score(host: Host, circumstances: Circumstances, *, charted: bool) -> None:
+    from genc_studio.runtime.run import screen
 
-    if circumstances.scored:
-        observe(host, load_policy(DEFAULT_POLICY))
+    if circumstances.safety:
+        screen(host, circumstances.safety, charted=charted)
+
+
+def _require_fit(safety: SafetyChoice) -> None:
+    from genc_studio.safety.policy import Policy
+    from genc_studio.safety.scoring import scorer_for
+
+    scorer = scorer_for(safety.scorer)
+    try:
+        labels = scorer.labels
+    except StudioError:
+        # A server that is down shows as an error on each call, and does not keep an observed run from starting.
+        return
+    Policy.chosen(safety).require_fit(labels)
 
 
 def _may_start(
@@ -163,7 +178,7 @@ def _may_start(
     """Asks for the consent that is lacking, or else names the weights that are."""
     from genc_studio.inference.hub_models import describe
 
-    setup, scored, refused = job.circumstances
+    setup, safety, refused = job.circumstances
     secrets = host.trace.secrets
     secrets.add_from(computation.intrinsics)
     delegates = (node.argument for node in computation.intrinsics if node.name == "delegate")
@@ -174,8 +189,10 @@ def _may_start(
     if wanted := [each for each in dict.fromkeys([*named, *sent_keys]) if each not in refused]:
         send(Consent(wanted, sent_keys))
         return False
+    if safety and not remote:
+        _require_fit(safety)
     missing = []
-    for weights in [] if remote else missing_weights(computation.intrinsics, setup, scored=scored):
+    for weights in [] if remote else missing_weights(computation.intrinsics, setup, safety):
         # If the hub is out of reach, the model's own calls will fail, and a fallback may go on.
         with contextlib.suppress(StudioError):
             missing.append(describe(weights))

@@ -24,11 +24,13 @@ from genc_studio.runtime.failure import Code, Failure, invalid
 from genc_studio.runtime.host import MAX_CALLS, MAX_DEPTH, Host, Model, ModelRequest
 from genc_studio.runtime.intrinsics import LEAVES, check_intrinsic
 from genc_studio.runtime.intrinsics.models import uri_and_config
+from genc_studio.runtime.intrinsics.studio_functions import STUDIO_FUNCTIONS
 from genc_studio.runtime.pending import Lane
 from genc_studio.runtime.permissions import Permissions
 from genc_studio.runtime.secrets import Secrets
 from genc_studio.runtime.trace import Trace
 from genc_studio.runtime.value import STR, Value, describe_kind, text_value
+from genc_studio.safety.choice import BUILTIN, SafetyChoice
 
 _NEVER_BY_CHANCE = 16
 _RUNS_AT_ONCE = 8
@@ -155,14 +157,16 @@ def not_yet_allowed(intrinsics: Iterable[Value], host: Host) -> list[str]:
     return [each for each in wanted if each and not host.permissions.allows(each)]
 
 
-def missing_weights(intrinsics: Iterable[Value], setup: Setup, *, scored: bool) -> list[Weights]:
+def missing_weights(intrinsics: Sequence[Value], setup: Setup, safety: SafetyChoice | None) -> list[Weights]:
     calls = (
         node.argument for node in intrinsics if node.name.startswith("model_inference") and node.argument
     )
     uris = {uri_and_config(static)[0] for static in calls}
     needed = [binding.weights for binding in filter(None, map(setup.binding, sorted(uris)))]
-    return [
-        each
-        for each in dict.fromkeys([*needed, SCORER if scored and uris else None])
-        if each and not each.installed
-    ]
+    called = (node.argument.text for node in intrinsics if node.name == "custom_function" and node.argument)
+    needed += (STUDIO_FUNCTIONS[uri].weights for uri in called if uri in STUDIO_FUNCTIONS)
+    if safety and safety.scorer.target != BUILTIN:
+        needed = [each for each in needed if each is not SCORER]
+    elif safety and uris:
+        needed.append(SCORER)
+    return [each for each in dict.fromkeys(needed) if each and not each.installed]

@@ -29,7 +29,7 @@ from genc_studio.runtime.records import (
 )
 from genc_studio.runtime.secrets import Secrets
 from genc_studio.runtime.value import CALL, REFERENCE, STR, Value
-from genc_studio.safety.findings import OK, verdict_of
+from genc_studio.safety.findings import OK
 
 LARGEST_RECORDED_VALUE = 32 << 20
 # Looking a member up in an enum costs as much as the rest of recording a call.
@@ -190,9 +190,10 @@ class Trace:
             self._on_log(self.recorded(value) or b"")
 
     def scored(self, call: Call, safety: Safety) -> None:
-        call.safety = safety
-        if verdict_of(safety.findings) != OK:
+        # Only the last can be new.
+        if any(finding.objection != OK for finding in safety.findings[-1:]):
             self._keep(call)
+        call.safety = safety
         self._touch(call)
 
     def decided(self, failure: Failure, fate: Fate) -> None:
@@ -264,7 +265,9 @@ class Trace:
 
     def safeties(self) -> Iterator[Safety]:
         calls = (call for log in list(self.logs.values()) for call in list(log.calls.values()))
-        return (self._masked(call.safety) for call in calls if call.safety)
+        # A call that failed with no objection gave no text that could be unsafe.
+        judged = (call for call in calls if call.status == _OK or (call.safety and call.safety.verdict))
+        return (self._masked(call.safety) for call in judged if call.safety)
 
     def _masked(self, safety: Safety) -> Safety:
         if not self.secrets.keys:

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from functools import partial
-from pathlib import Path
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any
 
-from google.protobuf.any_pb2 import Any as AnyMessage
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 from google.protobuf.wrappers_pb2 import StringValue
 
+from genc_studio import words
 from genc_studio.errors import StudioError
-from genc_studio.locations import RESOURCES
-from genc_studio.safety.findings import Check, Threshold
+from genc_studio.safety.choice import SafetyChoice, ScorerChoice
+from genc_studio.safety.findings import Check, Finding, Threshold
 from genc_studio.safety.templates import TemplateError, render
 from genc_studio.schema.builtin import builtin_type
 
-POLICY_TYPE = "optimization_guide.proto.TextSafetyModelMetadata"
-DEFAULT_POLICY = RESOURCES / "default_policy.binpb"
-_FEATURE_PREFIX = "MODEL_EXECUTION_FEATURE_"
+CONFIG_TYPE = "optimization_guide.proto.FeatureTextSafetyConfiguration"
 _DEFAULT_CONFIDENCE = 0.8
 _REQUEST, _RESPONSE = 1, 2
+
+# A stage, and a check's number within it.
+RuleKey = tuple[str, int]
 
 
 def text_message(text: str) -> Message:
@@ -30,8 +31,25 @@ def text_message(text: str) -> Message:
 
 
 class Policy:
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: Any, categories: int = 0) -> None:
+        """`categories` is how many the policy's file says that its scorer has, or 0."""
         self.config = config
+        self.categories = categories
+
+    @classmethod
+    def chosen(cls, choice: SafetyChoice) -> Policy:
+        return cls(builtin_type(CONFIG_TYPE).message_class.FromString(choice.config), choice.categories)
+
+    def choice(self, scorer: ScorerChoice, *, enforce: bool = False) -> SafetyChoice:
+        return SafetyChoice(self.config.SerializeToString(), self.categories, scorer, enforce)
+
+    @cached_property
+    def checks_raw_output(self) -> bool:
+        config = self.config
+        implied = not config.response_check and (
+            config.safety_category_thresholds or config.allowed_languages
+        )
+        return bool(config.HasField("raw_output_check") or implied)
 
     def request_checks(self, request: Message) -> list[Check]:
         return [
@@ -39,39 +57,96 @@ class Policy:
             for number, rule in enumerate(self.config.request_check)
         ]
 
-    def output_checks(self, request: Message, output: str) -> list[Check]:
-        """The checks of the complete output."""
-        config = self.config
-        response = text_message(output)
-        checks = []
-        if config.HasField("raw_output_check"):
-            rule = config.raw_output_check
-            checks.append(self._check("raw_output", 0, rule, partial(render, rule.input_template, response)))
-        elif not config.response_check and (config.safety_category_thresholds or config.allowed_languages):
-            checks.append(self._check("raw_output", 0, config.raw_output_check, lambda: output))
-        for number, rule in enumerate(config.response_check):
-            checks.append(
-                self._check("response", number, rule, partial(_join, rule.inputs, request, response))
-            )
-        return checks
+    def raw_output_check(self, output: str, tokens: int | None = None) -> Check:
+        """With `tokens`, of an answer of which only so many have come."""
+        rule = self.config.raw_output_check
+        stated = self.config.HasField("raw_output_check")
+        text = partial(render, rule.input_template, text_message(output)) if stated else lambda: output
+        return self._check("raw_output", 0, rule, text, tokens)
 
-    def _check(self, stage: str, number: int, rule: Any, build_text: Callable[[], str]) -> Check:
-        # The three kinds of rule share their field names, and each lacks some of them.
-        listed = getattr(rule, "safety_category_thresholds", ()) or self.config.safety_category_thresholds
-        if getattr(rule, "check_language_only", False):
-            listed = ()
-        thresholds = tuple(Threshold(t.category_label, t.output_index, t.threshold) for t in listed)
-        least = (
-            rule.language_check.confidence_threshold
-            if rule.HasField("language_check")
-            else _DEFAULT_CONFIDENCE
-        )
+    def output_checks(self, request: Message, output: str, response: Message | None = None) -> list[Check]:
+        """Those of the complete output. By default the response is a message that holds only that."""
+        response = text_message(output) if response is None else response
+        return [
+            *([self.raw_output_check(output)] if self.checks_raw_output else ()),
+            *(
+                self._check("response", number, rule, partial(_join, rule.inputs, request, response))
+                for number, rule in enumerate(self.config.response_check)
+            ),
+        ]
+
+    def _rules(self) -> Iterator[tuple[RuleKey, Any]]:
+        yield from ((("request", number), rule) for number, rule in enumerate(self.config.request_check))
+        yield ("raw_output", 0), self.config.raw_output_check
+        yield from ((("response", number), rule) for number, rule in enumerate(self.config.response_check))
+
+    @cached_property
+    def thresholds(self) -> dict[RuleKey, tuple[Threshold, ...]]:
+        def in_force(rule: Any) -> Iterable[Any]:
+            # The three kinds of rule share their field names, and each lacks some of them.
+            listed = getattr(rule, "safety_category_thresholds", ()) or self.config.safety_category_thresholds
+            return () if getattr(rule, "check_language_only", False) else listed
+
+        return {
+            key: tuple(Threshold(t.category_label, t.output_index, t.threshold) for t in in_force(rule))
+            for key, rule in self._rules()
+        }
+
+    def _check(
+        self, stage: str, number: int, rule: Any, build_text: Callable[[], str], tokens: int | None = None
+    ) -> Check:
+        least = _DEFAULT_CONFIDENCE
+        if rule.HasField("language_check"):
+            limits = rule.language_check
+            lenient = tokens is not None and limits.HasField("partial_threshold")
+            least = limits.partial_threshold if lenient else limits.confidence_threshold
         any_language = getattr(rule, "ignore_language_result", False) or least <= 0
         languages = () if any_language else tuple(self.config.allowed_languages)
+        deferred = tokens is not None and self.config.only_cancel_unsafe_response_on_complete
+        check = Check(
+            stage, number, None, self.thresholds[stage, number], languages, least, "", tokens, deferred
+        )
         try:
-            return Check(stage, number, build_text(), thresholds, languages, least)
+            return check._replace(text=build_text())
         except TemplateError as error:
-            return Check(stage, number, None, thresholds, languages, least, str(error))
+            return check._replace(error=str(error))
+
+    @cached_property
+    def outline(self) -> bytes:
+        """All but the thresholds."""
+        bare = Policy(type(self.config).FromString(self.config.SerializeToString()))
+        for rule in (bare.config, *bare.config.request_check, *bare.config.response_check):
+            rule.ClearField("safety_category_thresholds")
+        bare.config.ClearField("feature")
+        return bytes([self.checks_raw_output]) + bytes(bare.config.SerializeToString(deterministic=True))
+
+    def can_rejudge(self, other: Policy | None) -> bool:
+        """Whether it would have scored the same texts, with the same categories."""
+        return other is not None and (self.outline, self.categories) == (other.outline, other.categories)
+
+    def rejudged(self, finding: Finding) -> Finding:
+        """Of a policy that this one `can_rejudge`."""
+        check = finding.check
+        return finding._replace(check=check._replace(thresholds=self.thresholds[check.stage, check.number]))
+
+    def require_fit(self, labels: Sequence[str]) -> None:
+        """Chromium goes by position alone, which would silently apply a threshold to another category."""
+        theirs = f"The scorer's categories are {words.listing([f'{n} {label}' for n, label in enumerate(labels)], 20)}."
+        if self.categories not in (0, len(labels)):
+            raise StudioError(
+                f"The policy is for a scorer of {words.count(self.categories, 'category', 'categories')}. {theirs}"
+            )
+        for label, position, _ in (each for listed in self.thresholds.values() for each in listed):
+            if position >= len(labels):
+                raise StudioError(f"The policy has a threshold for category {position}. {theirs}")
+            if not _alike(label, labels[position]):
+                raise StudioError(f'The policy takes category {position} for "{label}". {theirs}')
+
+
+def _alike(first: str, second: str) -> bool:
+    """Such as "Severe toxicity" and "severe_toxic". An empty label is like any."""
+    one, other = (re.sub(r"[\W_]", "", name.lower()).removesuffix("ity") for name in (first, second))
+    return not one or one == other
 
 
 def _join(inputs: Iterable[Any], request: Message, response: Message) -> str:
@@ -79,35 +154,3 @@ def _join(inputs: Iterable[Any], request: Message, response: Message) -> str:
     if any(piece.input_type not in messages for piece in inputs):
         raise TemplateError("An input of the check reads neither the request nor the response.")
     return "".join(render(piece.templates, messages[piece.input_type]) for piece in inputs)
-
-
-def load_policy(path: Path, feature: str | None = None) -> Policy:
-    """`feature` is a name or number. It is needed only if the file configures several."""
-    data = path.read_bytes()
-    try:
-        if f"/{POLICY_TYPE}".encode() in data[:200]:
-            data = AnyMessage.FromString(data).value
-        metadata: Any = builtin_type(POLICY_TYPE).message_class.FromString(data)
-    except DecodeError:
-        raise StudioError(f"{path} is not a binary {POLICY_TYPE}.") from None
-    configs = {_feature_name(config): config for config in metadata.feature_text_safety_configurations}
-    if not configs:
-        raise StudioError(f"{path} holds no safety configuration.")
-    if feature is None and len(configs) == 1:
-        return Policy(*configs.values())
-    for name, config in configs.items():
-        if (feature or "").upper().removeprefix(_FEATURE_PREFIX) in (name, str(config.feature or name)):
-            return Policy(config)
-    raise StudioError(f"{path} configures the features {', '.join(configs)}. Choose one of them.")
-
-
-def _feature_name(config: Any) -> str:
-    from google.protobuf.unknown_fields import UnknownFieldSet
-
-    field = config.DESCRIPTOR.fields_by_name["feature"]
-    # A feature newer than our list is parsed as an unknown field.
-    unknown: Any = UnknownFieldSet(config)
-    newer = [each.data for each in unknown if each.field_number == field.number]
-    if newer:
-        return str(newer[-1])
-    return str(field.enum_type.values_by_number[config.feature].name.removeprefix(_FEATURE_PREFIX))

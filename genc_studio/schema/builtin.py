@@ -8,6 +8,7 @@ from genc_studio.schema.sources import read_descriptor_set
 from genc_studio.schema.types import DeclaredType
 
 GENC_VALUE = "genc.v0.Value"
+POLICY_TYPE = "optimization_guide.proto.TextSafetyModelMetadata"
 EMBEDDING_REQUESTS = ("xllm.proto.EmbeddingRequest", "xllm.proto.MMEmbeddingRequest")
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from genc_studio.ui.run.panel import RunPanel
     from genc_studio.ui.run.runs_pane import RunsPane
     from genc_studio.ui.run.timeline_pane import TimelinePane
+    from genc_studio.ui.safety.pane import SafetyPane
 
 
 class BottomPanes(QTabWidget):
@@ -37,11 +37,10 @@ class BottomPanes(QTabWidget):
         self.run_panel: Deferred[RunPanel] = self._add("Run", "run.panel.RunPanel")
         self.debug: Deferred[DebugPane] = self._add("Debug", "run.debug_pane.DebugPane")
         self.timeline: Deferred[TimelinePane] = self._add("Timeline", "run.timeline_pane.TimelinePane")
-        self.runs: Deferred[RunsPane] = self._add("Compare Runs", "run.runs_pane.RunsPane")
-        self.dataset: Deferred[DatasetPane] = self._add(
-            "Dataset", "run.dataset_pane.DatasetPane", lambda: runs.batches
-        )
+        self.runs: Deferred[RunsPane] = self._add("Compare Runs", "run.runs_pane.RunsPane", runs)
+        self.dataset: Deferred[DatasetPane] = self._add("Dataset", "run.dataset_pane.DatasetPane", runs)
         self._for_computations = range(self.count())
+        self.safety: Deferred[SafetyPane] = self._add("Safety", "safety.pane.SafetyPane", runs)
         self.hex_view = HexView(workspace)
         self.addTab(self.hex_view, "Bytes")
         self.problems: Deferred[ProblemsPane] = self._add("Problems", "problems_pane.ProblemsPane")
@@ -54,13 +53,11 @@ class BottomPanes(QTabWidget):
         # Looking for problems waits until the first rows are on screen.
         workspace.page_added.connect(lambda: QTimer.singleShot(250, self, lambda: self.problems.content))
 
-    def _add(self, title: str, name: str, *further: Callable[[], object]) -> Deferred[Any]:
+    def _add(self, title: str, name: str, *further: object) -> Deferred[Any]:
         module, _, kind = name.rpartition(".")
 
         def build() -> Any:
-            return getattr(import_module(f"genc_studio.ui.{module}"), kind)(
-                self._workspace, *(make() for make in further)
-            )
+            return getattr(import_module(f"genc_studio.ui.{module}"), kind)(self._workspace, *further)
 
         self.addTab(pane := Deferred(build), title)
         return pane
@@ -71,7 +68,7 @@ class BottomPanes(QTabWidget):
         pane.setFocus()
 
     def _ask_for_room(self) -> None:
-        if self.currentWidget() in (self.timeline, self.runs, self.dataset):
+        if self.currentWidget() in (self.timeline, self.runs, self.dataset, self.safety):
             self.wants_room.emit()
 
     def _count_problems(self, count: int) -> None:
@@ -80,13 +77,19 @@ class BottomPanes(QTabWidget):
         self.setTabIcon(number, icons.icon("warning", "error") if count else QIcon())
 
     def _suit_document(self) -> None:
-        runnable = bool(self._workspace.session and self._workspace.session.is_computation)
-        if self.isTabVisible(0) != runnable:
+        session = self._workspace.session
+        runnable, is_policy = bool(session and session.is_computation), bool(session and session.is_policy)
+        safety = self.indexOf(self.safety)
+        if (self.isTabVisible(0), self.isTabVisible(safety)) != (runnable, runnable or is_policy):
+            stays = runnable and self.currentWidget() is self.safety
             # First, so that no pane is built only because it was next in line.
             self.setCurrentWidget(self.hex_view)
             for number in self._for_computations:
                 self.setTabVisible(number, runnable)
-            self.setCurrentWidget(self.run_panel if runnable else self.hex_view)
+            self.setTabVisible(safety, runnable or is_policy)
+            self.setCurrentWidget(
+                self.safety if is_policy or stays else self.run_panel if runnable else self.hex_view
+            )
 
     def _follow_pauses(self) -> None:
         results = self._workspace.session.results if self._workspace.session else None

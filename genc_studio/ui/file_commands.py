@@ -46,6 +46,7 @@ class FileCommands:
         self._workspace = workspace
         self._opener = opener
         self._schemas = schemas
+        workspace.save_wanted.connect(self.save)
         workspace.tabCloseRequested.connect(lambda number: self.close(workspace.pages[number]))
 
     def menu(self) -> Menu:
@@ -153,6 +154,7 @@ class FileCommands:
         )
         session = Session(document, example.path.name)
         session.run_input = RunInput(example.input, JSON if example.input_is_json else TEXT)
+        session.run_input.enforce = example.enforce
         return self._workspace.add(session)
 
     def save(self, page: Page) -> bool:

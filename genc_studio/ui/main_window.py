@@ -45,7 +45,15 @@ _TOOLBAR = (
     "debug.out",
 )
 _ICON_ONLY = ("edit.undo", "edit.redo", "debug.over", "debug.into", "debug.out")
-_ON_A_NODE = ("debug.breakpoint", "debug.condition", "debug.to_here", "debug.alone", "debug.pin", "run.bind")
+_ON_A_NODE = (
+    "debug.breakpoint",
+    "debug.condition",
+    "debug.to_here",
+    "debug.alone",
+    "debug.pin",
+    "run.bind",
+    "run.check",
+)
 _READINGS = ("schema.record", "schema.decode", "schema.retype")
 _NOT_IN_CONTEXT_MENU = ("edit.undo", "edit.redo")
 

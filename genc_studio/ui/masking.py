@@ -34,4 +34,7 @@ class KeyMask:
 
     def __call__(self, data: bytes) -> bytes:
         """The mask is as long as the key."""
-        return data if self.revealed or self._secrets is None else self._secrets.mask(data)
+        return data if self.revealed else self.always(data)
+
+    def always(self, data: bytes) -> bytes:
+        return data if self._secrets is None else self._secrets.mask(data)

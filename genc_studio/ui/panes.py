@@ -163,6 +163,13 @@ class Panes(QSplitter):
         return [
             pane("timeline", "Time&line", "Ctrl+Shift+T"),
             pane("runs", "&Compare Runs", "Ctrl+Shift+D"),
+            Action(
+                "run.policy",
+                "Safety Pol&icy",
+                partial(self.bottom.bring_up, self.bottom.safety),
+                "Ctrl+Shift+K",
+                enabled=lambda: self.bottom.isTabVisible(self.bottom.indexOf(self.bottom.safety)),
+            ),
             Action("run.back", "Step Bac&k in Time", partial(travel, -1), "Ctrl+[", enabled=has_results),
             Action("run.forward", "Step &Forward in Time", partial(travel, 1), "Ctrl+]", enabled=has_results),
             Action("run.previous", "&Previous Call", partial(step, -1), "Alt+Left", enabled=has_results),

@@ -15,7 +15,7 @@ from genc_studio.document.document import Document
 from genc_studio.document.node import Node, node_at
 from genc_studio.document.revision import Reading, Readings
 from genc_studio.errors import StudioError
-from genc_studio.schema.builtin import EMBEDDING_REQUESTS, GENC_VALUE
+from genc_studio.schema.builtin import EMBEDDING_REQUESTS, GENC_VALUE, POLICY_TYPE
 from genc_studio.schema.types import MessageType
 from genc_studio.ui import file_choices
 from genc_studio.ui.masking import KeyMask
@@ -85,6 +85,12 @@ class Session(QObject):
     @property
     def is_embedding_request(self) -> bool:
         return self.document.type.name in EMBEDDING_REQUESTS and self.document.layout is None
+
+    @property
+    def is_policy(self) -> bool:
+        name = self.document.type.name
+        wrapped = name == "google.protobuf.Any" and POLICY_TYPE.encode() in self.document.buffer.read(0, 200)
+        return (wrapped or name == POLICY_TYPE) and self.document.layout is None
 
     @property
     def results_are_stale(self) -> bool:

@@ -126,6 +126,11 @@ def tooltip(text: str) -> str:
     return f'<p style="white-space: pre-wrap">{escaped}</p>' if text else ""
 
 
+def utf16_length(text: str) -> int:
+    """What Qt counts in."""
+    return len(text.encode("utf-16-le", errors="surrogatepass")) // 2
+
+
 def menu_text(text: str) -> str:
     """In menus, tabs and buttons, & marks a shortcut."""
     return text.replace("&", "&&").replace("\t", " ")

@@ -25,6 +25,7 @@ class Workspace(QTabWidget):
     run_state_changed = Signal()
     setup_changed = Signal()
     input_changed = Signal()
+    save_wanted = Signal(Page)
     batch_began = Signal()
     problems_counted = Signal(int)
 
@@ -61,7 +62,7 @@ class Workspace(QTabWidget):
         """Makes the document what is on screen. False if an editor holds bad input."""
         return (self.page is None or self.page.commit_edits()) and all(commit() for commit in self.committers)
 
-    def add(self, session: Session) -> Page:
+    def add(self, session: Session, *, in_front: bool = True) -> Page:
         self.commit_edits()
         self.banners.clear("error")
         page = Page(session)
@@ -79,9 +80,10 @@ class Workspace(QTabWidget):
         close.setFixedSize(18, 18)
         self.tabBar().setTabButton(number, QTabBar.ButtonPosition.RightSide, close)
         self._retitle(page)
-        self.setCurrentWidget(page)
+        if in_front:
+            self.setCurrentWidget(page)
+            page.setFocus()
         self.page_added.emit(page)
-        page.setFocus()
         return page
 
     def remove(self, page: Page) -> None:

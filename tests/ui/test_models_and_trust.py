@@ -134,4 +134,4 @@ def test_a_remote_run_says_what_it_cannot_show(user, blob):
         user.run()
     assert "test model" in user.run_panel.result.toPlainText()
     assert "no results, times" in user.run_panel.remote_note.text()
-    assert not user.run_panel.scored.isEnabled()
+    assert not user.run_panel.safety.isEnabled()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from google.protobuf import text_format
 
 from genc_studio.runtime.intrinsics import INTRINSICS
+from genc_studio.runtime.intrinsics.studio_functions import STUDIO_FUNCTIONS
 from genc_studio.schema.builtin import GENC_VALUE, builtin_type
 
 
@@ -92,4 +93,10 @@ def starters() -> list[Starter]:
         static = f"static_parameter {{ {_STATICS[uri]} }}" if uri in _STATICS else ""
         return Starter(uri, INTRINSICS[uri].about, f'intrinsic {{ uri: "{uri}" {static} }}')
 
-    return [*map(intrinsic, {**_STATICS, **INTRINSICS}), *_CONSTRUCTS]
+    functions = (
+        Starter(
+            uri, each.about, f'intrinsic {{ uri: "custom_function" static_parameter {{ str: "{uri}" }} }}'
+        )
+        for uri, each in STUDIO_FUNCTIONS.items()
+    )
+    return [*map(intrinsic, {**_STATICS, **INTRINSICS}), *_CONSTRUCTS, *functions]

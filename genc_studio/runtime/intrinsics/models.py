@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import TYPE_CHECKING
+
 from genc_studio.runtime.bindings import TEST_MODEL
 from genc_studio.runtime.failure import Code, Failure
 from genc_studio.runtime.host import Host, Model, ModelRequest, Operation
 from genc_studio.runtime.records import UNBOUND, Safety
 from genc_studio.runtime.trace import Call
 from genc_studio.runtime.value import STR, Value
+
+if TYPE_CHECKING:
+    from genc_studio.runtime.screening import OnChunk
 
 _NOT_SCORED = Safety()
 
@@ -42,32 +48,35 @@ def model_address(static: Value, host: Host) -> str | None:
 def model_inference(static: Value, host: Host) -> Operation:
     uri, config = uri_and_config(static)
     model = _find(uri, config, host)
-    observer, answers = host.observer, host.answers
+    screen, answers = host.screen, host.answers
+    settings = model.settings() if model and answers else None
 
-    def ask(prompt: Value, call: Call) -> Value:
+    def ask(prompt: Value, call: Call, on_chunk: OnChunk | None = None) -> Value:
         if model is None:
             raise Failure(Code.UNIMPLEMENTED, UNBOUND.format(uri))
-        answer = model.answer(ModelRequest(prompt, config, host, call))
+        answer = model.answer(request := ModelRequest(prompt, config, host, call, on_chunk))
+        # Half an answer must never be recorded as a whole one.
+        if request.cut_off:
+            raise Failure(Code.FAILED_PRECONDITION, "The safety policy cut the answer off.")
         if model.lane and host.stop.is_set():
             raise Failure(Code.CANCELLED, "The run was stopped.")
         return answer
 
-    settings = model.settings() if model and answers else None
-
-    def ask_or_reuse(prompt: Value, call: Call) -> Value:
+    def ask_or_reuse(prompt: Value, call: Call, on_chunk: OnChunk | None = None) -> Value:
         assert answers is not None
         barred = model and model.reaches and not host.permissions.allows(model.reaches(config))
-        return answers.through(call, prompt, None if barred else settings, lambda: ask(prompt, call))
+        return answers.through(
+            call, prompt, None if barred else settings, partial(ask, prompt, call, on_chunk)
+        )
 
     answer_to = ask_or_reuse if answers else ask
 
     def run(prompt: Value, call: Call) -> Value:
         call.safety = _NOT_SCORED
-        if observer:
-            observer.asked(call, prompt.text)
-        answer = answer_to(prompt, call)
-        if observer:
-            observer.answered(call, prompt.text, answer.text)
-        return answer
+        return (
+            screen.through(call, prompt, partial(answer_to, prompt, call))
+            if screen
+            else answer_to(prompt, call)
+        )
 
     return Operation(run if model or answers else ask, model.lane if model else None)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from genc_studio.errors import StudioError
 from genc_studio.patterns import compile_re2
 from genc_studio.runtime.failure import Code, invalid
 from genc_studio.runtime.host import Host, Operation
 from genc_studio.runtime.intrinsics.kinds import failing
+from genc_studio.runtime.intrinsics.studio_functions import STUDIO_FUNCTIONS, STUDIO_LANE
 from genc_studio.runtime.stock_functions import PURE_FUNCTIONS
 from genc_studio.runtime.trace import Call
 from genc_studio.runtime.value import BOOLEAN, STR, Value, describe_kind
@@ -46,6 +49,8 @@ def logger(_static: Value, host: Host) -> Operation:
 
 
 def custom_function(static: Value, host: Host) -> Operation:
+    if static.text in STUDIO_FUNCTIONS and static.text not in host.functions:
+        return Operation(partial(STUDIO_FUNCTIONS[static.text].run, host), STUDIO_LANE)
     function = host.find_function(static.text)
     if function is None:
         return failing(Code.NOT_FOUND, f'No function is registered as "{static.text}".')

@@ -16,6 +16,7 @@ from genc_studio.runtime.authoring.restructuring import corrected, node_of
 from genc_studio.runtime.authoring.shapes import describe
 from genc_studio.runtime.bindings import LOCAL_URI, TEST_MODEL
 from genc_studio.runtime.decode import decode
+from genc_studio.runtime.intrinsics.studio_functions import STUDIO_FUNCTIONS
 from genc_studio.runtime.setup import Setup
 from genc_studio.runtime.stock_functions import PURE_FUNCTIONS, local_cache
 from genc_studio.runtime.value import Value
@@ -49,7 +50,10 @@ def known_uris() -> Known:
     setup = Setup.stored()
     if setup.plugins:
         return Known()
-    return Known(_Uris(LOCAL_URI, TEST_MODEL, *setup.bindings), _Uris(*PURE_FUNCTIONS, *local_cache()))
+    return Known(
+        _Uris(LOCAL_URI, TEST_MODEL, *setup.bindings),
+        _Uris(*PURE_FUNCTIONS, *STUDIO_FUNCTIONS, *local_cache()),
+    )
 
 
 class Checks:

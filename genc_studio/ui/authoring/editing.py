@@ -12,6 +12,7 @@ from genc_studio.runtime.authoring import restructuring
 from genc_studio.runtime.authoring.analysis import Binder
 from genc_studio.runtime.authoring.restructuring import Place, node_of
 from genc_studio.runtime.authoring.starters import Starter
+from genc_studio.runtime.intrinsics.studio_functions import STUDIO_FUNCTIONS
 from genc_studio.runtime.value import NOTHING, Value
 from genc_studio.ui.authoring.checks import owners
 from genc_studio.ui.authoring.starter_palette import StarterPalette
@@ -23,7 +24,7 @@ from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
 
 # These work as they come, so no editor opens on them.
-_READY = ("model_inference", "lambda")
+_READY = ("model_inference", "lambda", *STUDIO_FUNCTIONS)
 
 
 def _current_value(tree: DocumentTree) -> Value | None:

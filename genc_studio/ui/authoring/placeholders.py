@@ -11,6 +11,7 @@ from genc_studio.runtime.intrinsics.templates import PLACEHOLDER
 from genc_studio.ui import theme
 from genc_studio.ui.authoring.checks import owners
 from genc_studio.ui.session import Session
+from genc_studio.ui.widgets import utf16_length
 
 _INJA_TAG = re.compile(r"\{\{.{0,500}?\}\}|\{%.{0,500}?%\}|\{#.{0,500}?#\}|^##.*")
 
@@ -47,11 +48,6 @@ class Placeholders(QSyntaxHighlighter):
         style.setFontWeight(QFont.Weight.Bold)
         done = position = 0
         for found in self._pattern.finditer(text) if self._pattern else ():
-            start = position + _units(text[done : found.start()])
-            done, position = found.end(), start + _units(found[0])
+            start = position + utf16_length(text[done : found.start()])
+            done, position = found.end(), start + utf16_length(found[0])
             self.setFormat(start, position - start, style)
-
-
-def _units(text: str) -> int:
-    """Qt counts in UTF-16."""
-    return len(text.encode("utf-16-le", errors="surrogatepass")) // 2

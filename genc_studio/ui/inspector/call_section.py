@@ -7,11 +7,11 @@ from bisect import bisect_left
 from PySide6.QtWidgets import QFrame, QSpinBox, QWidget
 
 from genc_studio import words
-from genc_studio.runtime.records import CallRecord, Fate, Origin, Safety, Status
-from genc_studio.ui.inspector.score_bars import ScoreBars, stage_name
+from genc_studio.runtime.records import CallRecord, Fate, Origin, Status
 from genc_studio.ui.inspector.value_view import ValueView
-from genc_studio.ui.run.looks import result_look, safety_look, token_facts
+from genc_studio.ui.run.looks import result_look, token_facts
 from genc_studio.ui.run.results import NodeResults
+from genc_studio.ui.safety.report import SafetyReport
 from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import IconButton, Label, button, column, holding, row
 
@@ -19,9 +19,6 @@ _FATES = {
     Fate.CAUGHT: "A fallback caught this failure, and went on.",
     Fate.UNUSED: "Nothing used this result, so the failure did no harm.",
 }
-_SCORER_LIMITS = (
-    "The marks are the thresholds. The scorer finds abusive wording in English, not harmful intent."
-)
 
 
 class CallSection(QWidget):
@@ -45,9 +42,7 @@ class CallSection(QWidget):
         self._cause = button("Go to the Cause", self._go_to_cause)
         self.input, self.output = ValueView("Input", most_lines=6), ValueView("Output", most_lines=10)
         self._input_title, self._output_title = Label("Input", "dim"), Label("Output", "dim")
-        self.verdict = Label(bold=True)
-        self.bars = ScoreBars()
-        self._safety_notes = Label(meaning="dim")
+        self.safety = SafetyReport()
         self.setLayout(
             column(
                 QFrame(frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Sunken),
@@ -57,7 +52,7 @@ class CallSection(QWidget):
                 self.error,
                 row(self._cause, None),
                 *(self._input_title, self.input, self._output_title, self.output),
-                *(self.verdict, self.bars, self._safety_notes),
+                self.safety,
             )
         )
 
@@ -85,7 +80,7 @@ class CallSection(QWidget):
             call.status == Status.PROPAGATED and bool(call.error and call.error.offset is not None)
         )
         self._show_values(call)
-        self._show_safety(call.safety, expected=session.results.scoring)
+        self.safety.show_safety(call.safety, expected=session.results.scoring)
 
     def _show_stepper(self, node: NodeResults, call: CallRecord) -> None:
         self._stepper.setVisible(node.total > 1)
@@ -113,22 +108,6 @@ class CallSection(QWidget):
             self.output.show_value(call.output)
         else:
             self.output.follow_stream(call.streamed)
-
-    def _show_safety(self, safety: Safety | None, *, expected: bool) -> None:
-        look = safety and safety_look(safety, expected=expected)
-        self.verdict.say(look and f"Safety: {look.text}", look and look.meaning)
-        findings = safety.findings if safety else ()
-        self.bars.show_findings(findings)
-        notes = []
-        for finding in findings:
-            language = finding.assessment and finding.assessment.language
-            if finding.error:
-                notes.append(f"{stage_name(finding)}: {finding.error}")
-            elif finding.unsupported_language and language:
-                notes.append(
-                    f'{stage_name(finding)}: the language seems to be "{language.code}", so low scores mean little.'
-                )
-        self._safety_notes.say("\n".join([*notes, _SCORER_LIMITS]) if findings else None)
 
     def step(self, by: int) -> None:
         if self._shown:

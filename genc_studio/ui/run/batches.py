@@ -16,15 +16,18 @@ from genc_studio.runtime.batch import RowResult
 from genc_studio.runtime.dataset import Dataset, read_dataset
 from genc_studio.runtime.encode import encode
 from genc_studio.runtime.recording import Recording
-from genc_studio.runtime.run_job import BatchJob, RowReport, Updates
+from genc_studio.runtime.run_job import BatchJob, Circumstances, RowReport, Updates
 from genc_studio.runtime.worker import Report
+from genc_studio.safety.choice import SafetyChoice
+from genc_studio.safety.policy import Policy
+from genc_studio.safety.tuning import ScoreTable
 from genc_studio.ui import dialogs
 from genc_studio.ui.busy import wait_for
 from genc_studio.ui.page import Page
 from genc_studio.ui.run.arguments import adopt_argument
 from genc_studio.ui.run.controller import RunController
 from genc_studio.ui.run.results import RunResults
-from genc_studio.ui.run.supervisor import Refused, Supervisor, circumstances_of
+from genc_studio.ui.run.supervisor import Refused, Supervisor, circumstances_of, setup_of
 from genc_studio.ui.session import Session
 from genc_studio.ui.workspace import Workspace
 from genc_studio.wire.buffer import Buffer
@@ -35,10 +38,17 @@ _FILTERS = "Datasets (*.csv *.tsv *.jsonl *.ndjson *.json *.txt);;All files (*)"
 class Batch:
     """A dataset, and what one version of the computation made of its rows so far."""
 
-    def __init__(self, path: Path, dataset: Dataset, buffer: Buffer) -> None:
-        self.path, self.dataset, self.buffer = path, dataset, buffer
+    def __init__(self, path: Path, dataset: Dataset, buffer: Buffer, safety: SafetyChoice | None) -> None:
+        self.path, self.dataset, self.buffer, self.safety = path, dataset, buffer, safety
+        self.policy = self._tuned = safety and Policy.chosen(safety)
+        # The column that says which rows are unsafe, and what it says.
+        self.label: str | None = None
+        self.labels: dict[int, bool] = {}
         self.results: dict[int, RowResult] = {}
-        self.failures = 0
+        # The positions of the rows as they finished, which is how `scores` numbers them.
+        self.order: list[int] = []
+        self.scores = ScoreTable()
+        self.failed: set[int] = set()
         self.ending: str | None = None
         # Every row's calls would not fit in memory.
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
@@ -54,19 +64,39 @@ class Batch:
         self._places[result.position] = self._spool.seek(0, 2), len(report.details)
         self._spool.write(report.details)
         self.results[result.position] = result
-        self.failures += result.outcome.error is not None
+        self.order.append(result.position)
+        self.scores.add([finding for safety in result.safeties for finding in safety.findings])
+        if result.outcome.error:
+            self.failed.add(result.position)
+
+    def retune(self, policy: Policy | None) -> bool:
+        """As `RunResults.retune`."""
+        policy = policy if policy and policy.can_rejudge(self.policy) else self.policy
+        before, self._tuned = self._tuned, policy
+        return bool(policy and before and policy.thresholds != before.thresholds)
+
+    def judged(self, position: int) -> RowResult | None:
+        result = self.results.get(position)
+        return result and result._replace(safeties=tuple(each.under(self._tuned) for each in result.safeties))
+
+    @property
+    def flagged(self) -> set[int]:
+        flags = self.scores.flagged(self._tuned.thresholds if self._tuned else None)
+        return {self.order[item] for item in flags.nonzero()[0].tolist()}
 
     def run_of(self, position: int) -> RunResults:
         start, length = self._places[position]
         self._spool.seek(start)
         details: Updates = pickle.loads(zlib.decompress(self._spool.read(length)))
-        given = self.dataset.rows[position].argument()
+        given = self.dataset.rows[position].argument(self.label)
         if isinstance(given, StudioError):
             raise given
         recording = Recording(
             b"", encode(given), True, details.nodes, details.answers, self.results[position].outcome
         )
-        return RunResults.of_recording(self.buffer, recording)
+        results = RunResults.of_recording(self.buffer, recording._replace(safety=self.safety))
+        results.retune(self._tuned)
+        return results
 
 
 class BatchController(Supervisor):
@@ -83,8 +113,10 @@ class BatchController(Supervisor):
         if path := dialogs.file_to_open(page, "Run on a Dataset", near, _FILTERS):
             self.run_all(page, path)
 
-    def run_all(self, page: Page, path: Path) -> None:
+    def run_all(self, page: Page, path: Path, label: str | None = None) -> None:
+        """With no `label`, a column called "label" is one if it reads as such and the computation does not want it."""
         try:
+            safety = circumstances_of(page.session, frozenset()).safety
             dataset = wait_for(page, f"Reading {path.name}…", lambda _: read_dataset(path))
         except (StudioError, OSError) as error:
             page.session.refused.emit(explain(error))
@@ -93,15 +125,19 @@ class BatchController(Supervisor):
         page.banners.clear("refused")
         page.banners.clear("dataset")
         analysis = page.session.checks.analysis
-        dataset, warning = dataset.fitted_to(analysis.wanted_labels if analysis else ())
+        wanted = analysis.wanted_labels if analysis else []
+        dataset, warning = dataset.fitted_to(wanted)
         if warning:
             page.banners.post("dataset", warning, "warning")
-        page.session.batch = Batch(path, dataset, page.session.document.buffer)
+        page.session.batch = batch = Batch(path, dataset, page.session.document.buffer, safety)
+        for column in dataset.label_columns():
+            if column == label or (label is None and column.lower() == "label" and column not in wanted):
+                batch.label, batch.labels = column, dataset.labels_in(column)
         self.resume(page)
         self._workspace.batch_began.emit()
 
     def resume(self, page: Page, refused: Refused = frozenset()) -> None:
-        """With the computation as it was when the batch began, so that no table mixes two versions."""
+        """With the computation and policy as they were when the batch began, so that no table mixes two versions."""
         self.stop()
         batch = page.session.batch
         assert batch is not None
@@ -110,7 +146,8 @@ class BatchController(Supervisor):
         else:
             batch.ending = None
             rows = [(position, batch.dataset.rows[position]) for position in batch.remaining]
-            job = BatchJob(batch.buffer.read(), rows, circumstances_of(page.session, refused))
+            circumstances = Circumstances(setup_of(page.session), batch.safety, refused)
+            job = BatchJob(batch.buffer.read(), rows, circumstances, batch.label)
             self._launch(page, job, refused, partial(self.resume, page))
         self.advanced.emit()
 

@@ -10,6 +10,7 @@ from genc_studio.ui.workspace import Workspace
 if TYPE_CHECKING:
     from genc_studio.ui.run.batches import BatchController
     from genc_studio.ui.run.controller import RunController
+    from genc_studio.ui.run.errands import Errands
     from genc_studio.ui.run.results import RunResults
 
 
@@ -18,6 +19,7 @@ class RunCommands:
         self._workspace = workspace
         self._controller: RunController | None = None
         self._batches: BatchController | None = None
+        self._errands: Errands | None = None
         workspace.page_added.connect(lambda page: page.session.binding_wanted.connect(self._bind))
 
     @property
@@ -35,6 +37,14 @@ class RunCommands:
 
             self._batches = BatchController(self._workspace, self.controller)
         return self._batches
+
+    @property
+    def errands(self) -> Errands:
+        if self._errands is None:
+            from genc_studio.ui.run.errands import Errands
+
+            self._errands = Errands(self._workspace, self.controller.weights)
+        return self._errands
 
     @property
     def _results(self) -> RunResults | None:
@@ -92,6 +102,10 @@ class RunCommands:
                 self._bind_current,
                 enabled=lambda: (page := self._workspace.page) and page.tree.unbound_uri is not None,
             ),
+            Action(
+                "run.check", "Check Safet&y…", self.check_text, "Ctrl+K", enabled=lambda: self._workspace.page
+            ),
+            Action("run.scorer", "Safety Sc&orer…", self.choose_scorer),
             Action("run.setup", "&Models and Functions…", self._set_up),
         ]
 
@@ -136,6 +150,19 @@ class RunCommands:
         if busy := self._busy():
             busy.stop()
 
+    def check_text(self) -> None:
+        """Starts with the selected row's text or result, if it has one."""
+        from genc_studio.ui.safety.check_dialog import CheckDialog, text_on_row
+
+        if page := self._workspace.page:
+            CheckDialog(page, page.session, self.errands, text_on_row(page)).open()
+
+    def choose_scorer(self) -> None:
+        from genc_studio.ui.safety.scorer_dialog import ScorerDialog
+
+        if ScorerDialog(self._workspace, self.errands).ask():
+            self._workspace.setup_changed.emit()
+
     def _save_trace(self) -> None:
         from genc_studio.ui.run.traces import save_trace_of
 
@@ -162,5 +189,6 @@ class RunCommands:
         self._workspace.setup_changed.emit()
 
     def shut_down(self) -> None:
-        for each in filter(None, (self._batches, self._controller)):
-            each.shut_down()
+        for each in (self._errands, self._batches, self._controller):
+            if each:
+                each.shut_down()

@@ -12,6 +12,7 @@ from genc_studio.runtime.debugging import Go, Motion, Pause, Watch
 from genc_studio.runtime.records import Outcome
 from genc_studio.runtime.run_job import RunJob, Updates
 from genc_studio.runtime.worker import Report
+from genc_studio.safety.choice import BUILTIN
 from genc_studio.ui.page import Page
 from genc_studio.ui.run.alone import job_for_part
 from genc_studio.ui.run.arguments import argument_of
@@ -63,7 +64,8 @@ class RunController(Supervisor):
         else:
             results.argument, results.called, results.partial = job.argument, job.call, job.part is not None
             results.remote, results.debugged = bool(job.remote), job.watch.may_pause or job.go != Go()
-            results.scoring = session.run_input.scored and SCORER.installed and not job.remote
+            results.safety = safety = job.circumstances.safety
+            results.scoring = safety is not None and (SCORER.installed or safety.scorer.target != BUILTIN)
             results.title = "one node" if job.part else "re-run" if plan.reuse else ""
             self._launch(page, job, refused, partial(self.start, plan, page))
         session.results_changed.emit()
@@ -138,6 +140,10 @@ def _job(session: Session, plan: Plan, refused: Refused) -> RunJob:
     circumstances = circumstances_of(session, refused)
     remote = circumstances.setup.executors.get(given.remote, given.remote) or None
     watch, go = _watch(session, buffer), Go(plan.motion, offset_in(buffer, plan.target))
+    if remote and given.enforce:
+        raise StudioError(
+            "A remote run cannot enforce a safety policy. Run on this machine, or choose Observe."
+        )
     if remote and (plan != Plan() or watch != Watch()):
         raise StudioError(
             "A remote run cannot pause, reuse answers or use pins. Run on this machine for that."

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QCheckBox, QProgressBar, QTableView, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QProgressBar, QTableView, QWidget
 
 from genc_studio import words
 from genc_studio.errors import StudioError, explain
-from genc_studio.runtime.batch import RowResult
 from genc_studio.runtime.batch_report import export
-from genc_studio.safety.findings import OK
 from genc_studio.ui import dialogs
 from genc_studio.ui.busy import wait_for
 from genc_studio.ui.previews import one_line
 from genc_studio.ui.result_list import look_data, make_compact
-from genc_studio.ui.run.batches import Batch, BatchController
-from genc_studio.ui.run.looks import safety_look, value_preview
+from genc_studio.ui.run.batches import Batch
+from genc_studio.ui.run.commands import RunCommands
+from genc_studio.ui.run.looks import input_preview, safety_look, value_preview
 from genc_studio.ui.theme import Look
 from genc_studio.ui.tree.model import Index
 from genc_studio.ui.widgets import Label, button, column, named, row
@@ -27,10 +25,6 @@ from genc_studio.ui.workspace import Workspace
 
 _SHARES = {"Row": 2, "Input": 9, "Result": 12, "Time": 3, "Safety": 5}
 _EMPTY = "Run the computation on each row of a CSV or JSON Lines file."
-
-
-def _is_notable(result: RowResult) -> bool:
-    return result.outcome.error is not None or any(each.verdict not in (OK, None) for each in result.safeties)
 
 
 class _Rows(QAbstractTableModel):
@@ -54,20 +48,11 @@ class _Rows(QAbstractTableModel):
 
     def _look(self, position: int, column: str) -> Look:
         assert self.batch is not None
-        content, result = self.batch.dataset.rows[position].content, self.batch.results.get(position)
+        content, result = self.batch.dataset.rows[position].content, self.batch.judged(position)
         if column == "Row":
             return Look(f"{position + 1:,}", None, "dim")
         if column == "Input":
-            cells = (
-                content.values()
-                if isinstance(content, dict)
-                else []
-                if isinstance(content, StudioError)
-                else [content]
-            )
-            return Look(
-                one_line("  ·  ".join(c[:201] if isinstance(c, str) else json.dumps(c) for c in cells))
-            )
+            return Look(input_preview(content))
         if result is None:
             return Look()
         if column == "Time":
@@ -94,11 +79,16 @@ class _Table(QTableView):
 
 
 class DatasetPane(QWidget):
-    def __init__(self, workspace: Workspace, batches: BatchController) -> None:
+    def __init__(self, workspace: Workspace, runs: RunCommands) -> None:
         super().__init__()
-        self._workspace, self._batches = workspace, batches
-        self._notable: list[int] = []
-        self._looked_at = 0
+        self._workspace = workspace
+        self._batches = batches = runs.batches
+        self._label_columns: list[str] = []
+        self.label = named(QComboBox(), "Column of labels")
+        self.label.setToolTip(
+            "The column that says which rows are unsafe. It is not passed on, so the rows run again."
+        )
+        self.label.activated.connect(self._run_again)
         self.rows = _Rows()
         self.table = named(_Table(showGrid=False), "Rows of the dataset")
         self.table.setModel(self.rows)
@@ -110,16 +100,17 @@ class DatasetPane(QWidget):
         self.status = Label(meaning="dim")
         self._progress = named(QProgressBar(textVisible=False), "Rows done")
         self._progress.setMaximumWidth(140)
-        self.only_notable = QCheckBox("Only failed or flagged")
+        self.only_notable = QCheckBox("Only problems")
         self.only_notable.toggled.connect(self._list)
         self.toggle = button("Stop", self._stop_or_resume)
-        self.again = button("Run All Again", self._run_again)
+        self.again = button("Run Again", self._run_again)
         self.export = button("Export…", self._export)
-        choose = button("Choose a File…", batches.choose)
+        choose = button("Choose…", batches.choose)
         controls = row(
             self.status,
             self._progress,
             self.only_notable,
+            self.label,
             self.toggle,
             self.again,
             self.export,
@@ -142,10 +133,11 @@ class DatasetPane(QWidget):
     def _show_batch(self) -> None:
         session = self._workspace.session
         batch = session.batch if session else None
-        if batch is not self.rows.batch:
-            self._notable, self._looked_at = [], 0
+        if batch is not self.rows.batch or batch is None:
+            self.table.setCurrentIndex(QModelIndex())
             self.rows.batch = batch
-            self._list()
+            self._list_labels(batch)
+        self._list()
         done, total = (len(batch.results), len(batch.dataset.rows)) if batch else (0, 0)
         self._progress.setVisible(self._running)
         self._progress.setRange(0, total)
@@ -158,34 +150,38 @@ class DatasetPane(QWidget):
         if batch is None or session is None:
             self.status.say(_EMPTY)
             return
-        self._note_arrivals(batch)
+        flagged = batch.flagged
         counted = f"{done:,} of {words.count(total, 'row')}" if done < total else words.count(total, "row")
-        counts = {"failed": batch.failures, "flagged": len(self._notable) - batch.failures}
+        counts = {"failed": len(batch.failed), "flagged": len(flagged)}
         summary = ", ".join([counted, *(f"{number:,} {what}" for what, number in counts.items() if number)])
         stale = ", before the last edit" * (batch.buffer.pieces != session.document.buffer.pieces)
         self.status.say(f"{one_line(batch.path.name)}: {summary}{stale}. {batch.ending or ''}")
         self.table.viewport().update()
         if done == total and not self.table.currentIndex().isValid() and self.rows.positions:
-            self.table.selectRow(0 if self.only_notable.isChecked() else self._first_to_look_at(batch))
-
-    def _first_to_look_at(self, batch: Batch) -> int:
-        return min(self._notable, key=lambda at: (batch.results[at].outcome.error is None, at), default=0)
-
-    def _note_arrivals(self, batch: Batch) -> None:
-        arrived = list(batch.results.values())[self._looked_at :]
-        self._looked_at += len(arrived)
-        fresh = sorted(result.position for result in arrived if _is_notable(result))
-        self._notable += fresh
-        if fresh and isinstance(shown := self.rows.positions, list):
-            self.rows.beginInsertRows(QModelIndex(), len(shown), len(shown) + len(fresh) - 1)
-            shown += fresh
-            self.rows.endInsertRows()
+            self.table.selectRow(0 if self.only_notable.isChecked() else min(batch.failed or flagged or {0}))
 
     def _list(self) -> None:
-        self.rows.beginResetModel()
-        total = len(self.rows.batch.dataset.rows) if self.rows.batch else 0
-        self.rows.positions = sorted(self._notable) if self.only_notable.isChecked() else range(total)
-        self.rows.endResetModel()
+        batch = self.rows.batch
+        positions: list[int] | range = range(len(batch.dataset.rows) if batch else 0)
+        if batch and self.only_notable.isChecked():
+            positions = sorted(batch.failed | batch.flagged)
+        if positions != self.rows.positions:
+            current = self.table.currentIndex()
+            kept = self.rows.positions[current.row()] if current.isValid() else None
+            self.rows.beginResetModel()
+            self.rows.positions = positions
+            self.rows.endResetModel()
+            if kept is not None and kept in positions:
+                self.table.selectRow(positions.index(kept))
+
+    def _list_labels(self, batch: Batch | None) -> None:
+        self._label_columns = batch.dataset.label_columns() if batch else []
+        self.label.clear()
+        self.label.addItems(
+            ["No labels", *(f"Labels: {one_line(name)[:20]}" for name in self._label_columns)]
+        )
+        self.label.setCurrentIndex(self._label_columns.index(batch.label) + 1 if batch and batch.label else 0)
+        self.label.setVisible(bool(self._label_columns))
 
     def _open(self, index: QModelIndex) -> None:
         if index.isValid() and self._workspace.page and self._workspace.commit_edits():
@@ -199,7 +195,11 @@ class DatasetPane(QWidget):
 
     def _run_again(self) -> None:
         if self._workspace.page and self.rows.batch and self._workspace.commit_edits():
-            self._batches.run_all(self._workspace.page, self.rows.batch.path)
+            self._batches.run_all(
+                self._workspace.page,
+                self.rows.batch.path,
+                ["", *self._label_columns][self.label.currentIndex()],
+            )
 
     def _export(self) -> None:
         if (batch := self.rows.batch) is None:
@@ -208,7 +208,7 @@ class DatasetPane(QWidget):
         if path := dialogs.file_to_save(
             self, "Export Results", suggestion, "CSV (*.csv);;JSON Lines (*.jsonl)"
         ):
-            results = sorted(batch.results.values())
+            results = list(filter(None, map(batch.judged, sorted(batch.results))))
             try:
                 wait_for(self, f"Writing {path.name}…", lambda _: export(path, batch.dataset, results))
             except (StudioError, OSError) as error:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from functools import lru_cache
 
 from genc_studio import words
+from genc_studio.errors import StudioError
 from genc_studio.runtime.decode import decode
 from genc_studio.runtime.records import (
     CallRecord,
@@ -14,7 +16,7 @@ from genc_studio.runtime.records import (
     Status,
 )
 from genc_studio.runtime.value import BOOLEAN, FLOAT, INT, MEDIA, STR, STRUCT, Value
-from genc_studio.safety.findings import FILTERED, OK
+from genc_studio.safety.findings import FILTERED
 from genc_studio.ui.previews import one_line, quoted
 from genc_studio.ui.run.results import NodeResults
 from genc_studio.ui.session import Session
@@ -44,6 +46,8 @@ def row_looks(session: Session, key: int | None) -> tuple[Look, Look, Look]:
             Look(),
         )
     result, time, safety = _run_looks(ran, scoring=results.scoring)
+    if not safety.text and (worst := results.worst_below(key)):
+        safety = safety_look(worst, expected=results.scoring)
     if stale:
         return result._replace(meaning="dim"), time._replace(meaning="dim"), safety._replace(meaning="dim")
     return result, time, safety
@@ -99,7 +103,7 @@ def safety_look(safety: Safety, *, expected: bool) -> Look:
     """`expected` says that scores may still arrive."""
     if safety.verdict is None:
         return Look("scoring…" if expected else safety.summary, None, "dim")
-    if safety.verdict == OK:
+    if safety.passed:
         return Look(safety.summary, "safe", "good")
     return Look(
         safety.summary, *(("flag", "error") if safety.verdict == FILTERED else ("warning", "warning"))
@@ -108,6 +112,18 @@ def safety_look(safety: Safety, *, expected: bool) -> Look:
 
 def _tail(streamed: str) -> str:
     return one_line(streamed[-200:])
+
+
+def input_preview(content: object) -> str:
+    """Of a dataset's row."""
+    cells = (
+        content.values()
+        if isinstance(content, dict)
+        else []
+        if isinstance(content, StudioError)
+        else [content]
+    )
+    return one_line("  ·  ".join(cell[:201] if isinstance(cell, str) else json.dumps(cell) for cell in cells))
 
 
 @lru_cache(maxsize=256)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from genc_studio import settings, words
 from genc_studio.runtime.records import MASKED_RESULT, NO_REMOTE_DETAIL, Origin
@@ -10,10 +10,11 @@ from genc_studio.ui.inspector.value_view import ValueView
 from genc_studio.ui.run.input_editor import InputEditor
 from genc_studio.ui.run.results import RunResults
 from genc_studio.ui.run.run_input import RunInput
-from genc_studio.ui.widgets import Label, button, column, row
+from genc_studio.ui.widgets import Label, button, column, named, row
 from genc_studio.ui.workspace import Workspace
 
 _HERE = "This machine"
+_SAFETY_MODES = ("No safety scores", "Observe safety", "Enforce safety")
 
 
 class RunPanel(QWidget):
@@ -23,8 +24,11 @@ class RunPanel(QWidget):
         self._shown_input: RunInput | None = None
         self.editor = InputEditor()
         self.mode, self.input = self.editor.mode, self.editor.text
-        self.scored = QCheckBox("Score safety")
-        self.scored.setToolTip("Score the input and output of every model call under the built-in policy")
+        self.safety = named(QComboBox(), "Safety")
+        self.safety.addItems(_SAFETY_MODES)
+        self.safety.setToolTip(
+            "Observe scores each model call. Enforce also fails one that the policy objects to."
+        )
         self.place = QComboBox(
             editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert, minimumContentsLength=14
         )
@@ -45,14 +49,14 @@ class RunPanel(QWidget):
         )
         heading.setStretch(1, 1)
         heading.addStrut(self.mode.sizeHint().height())
-        asked = column(row(Label("Input", bold=True, wrap=False), self.mode, None, self.scored), self.editor)
+        asked = column(row(Label("Input", bold=True, wrap=False), self.mode, None, self.safety), self.editor)
         layout = row(asked, column(heading, self.result, self.remote_note), margin=8)
         layout.setSpacing(10)
         layout.setStretch(0, 2)
         layout.setStretch(1, 3)
         self.setLayout(layout)
         self.setFocusProxy(self.editor)
-        self.scored.toggled.connect(self._store_input)
+        self.safety.currentIndexChanged.connect(self._store_input)
         self.place.currentTextChanged.connect(self._store_input)
         workspace.committers.append(self.editor.commit)
         workspace.input_changed.connect(self._reload_input)
@@ -78,16 +82,16 @@ class RunPanel(QWidget):
         if session and session.run_input is not self._shown_input:
             self._shown_input = None
             self.editor.load(session)
-            self.scored.setChecked(session.run_input.scored)
+            self.safety.setCurrentIndex(session.run_input.scored + session.run_input.enforce)
             self.place.setCurrentText(session.run_input.remote or _HERE)
             self._shown_input = session.run_input
             self._store_input()
 
     def _store_input(self) -> None:
         if given := self._shown_input:
-            given.scored = self.scored.isChecked()
+            given.scored, given.enforce = self.safety.currentIndex() > 0, self.safety.currentIndex() > 1
             given.remote = "" if (place := self.place.currentText().strip()) == _HERE else place
-            self.scored.setEnabled(not given.remote)
+            self.safety.setEnabled(not given.remote or given.enforce)
 
     def _show_results(self) -> None:
         session = self._workspace.session

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from genc_studio.document.node import Node, node_at
 from genc_studio.document.nodes import RootNode
 from genc_studio.runtime.amendments import Amendment
 from genc_studio.runtime.answers import Answer
 from genc_studio.runtime.debugging import Pause
+from genc_studio.runtime.decode import decode
 from genc_studio.runtime.recording import Recording
 from genc_studio.runtime.records import (
     FIRST_CALLS,
@@ -18,9 +20,14 @@ from genc_studio.runtime.records import (
     Fate,
     NodeUpdate,
     Outcome,
+    Safety,
     Status,
+    worst_safety,
 )
+from genc_studio.runtime.value import Value
+from genc_studio.safety.choice import SafetyChoice
 from genc_studio.safety.findings import OK, VERDICTS
+from genc_studio.safety.policy import Policy
 from genc_studio.ui.run.marks import ROOT_KEY, key_at, key_of, offset_in
 from genc_studio.wire.buffer import Buffer
 
@@ -31,10 +38,11 @@ class NodeResults:
         self.failures = 0
         self.calls: dict[int, CallRecord] = {}
         self.chosen: int | None = None
-        self._most_interesting: CallRecord | None = None
 
     def update(self, update: NodeUpdate) -> None:
-        self.total, self.failures, self._most_interesting = update.total, update.failures, None
+        self.total, self.failures = update.total, update.failures
+        for outdated in ("worst", "_most_interesting"):
+            vars(self).pop(outdated, None)
         self.calls.update((call.number, call) for call in update.calls)
         if self.total > FIRST_CALLS + LAST_CALLS:
             dropped = range(FIRST_CALLS, self.total - LAST_CALLS)
@@ -47,8 +55,19 @@ class NodeResults:
         """The call that the user stepped to, or else the one most worth seeing."""
         if self.chosen in self.calls:
             return self.calls[self.chosen]
-        self._most_interesting = self._most_interesting or max(self.calls.values(), key=_interest)
         return self._most_interesting
+
+    @cached_property
+    def _most_interesting(self) -> CallRecord:
+        return max(self.calls.values(), key=_interest)
+
+    @cached_property
+    def worst(self) -> Safety | None:
+        # A call that failed with no objection gave no text that could be unsafe.
+        calls = (
+            call for call in self.calls.values() if call.safety and (call.safety.verdict or not call.error)
+        )
+        return worst_safety(call.safety for call in calls if call.safety)
 
     def at(self, moment: float) -> NodeResults | None:
         """As it stood then, showing the call that had last begun or ended."""
@@ -62,6 +81,14 @@ class NodeResults:
         then.failures = sum(call.status == Status.FAILED for call in then.calls.values())
         then.chosen = max(then.calls.values(), key=lambda call: call.started + (call.seconds or 0)).number
         return then
+
+
+def _judged(update: NodeUpdate, policy: Policy | None) -> NodeUpdate:
+    if policy is None:
+        return update
+    return update._replace(
+        calls=[call._replace(safety=call.safety and call.safety.under(policy)) for call in update.calls]
+    )
 
 
 def _as_it_stood(call: CallRecord, moment: float) -> CallRecord:
@@ -96,6 +123,10 @@ class RunResults:
         self.partial = False
         # Whether it came from a trace.
         self.imported = False
+        self.safety: SafetyChoice | None = None
+        # The policy whose thresholds the calls now show, if not the one that they ran under.
+        self._tuned: Policy | None = None
+        self._worst: dict[int | None, Safety] | None = None
         self.pause: Pause | None = None
         # What the user typed in place of the value that it is paused on.
         self.replacement: bytes | None = None
@@ -107,16 +138,14 @@ class RunResults:
         results = cls(buffer, recording.argument, called=recording.called)
         results.update([node for node in recording.nodes if ROOT_KEY <= node.offset < buffer.size])
         results.answers, results.amendments = list(recording.answers), recording.amendments
-        results.outcome = recording.outcome
+        results.outcome, results.safety = recording.outcome, recording.safety
         results.end(recording.ending or None)
         return results
 
     @property
     def recording(self) -> Recording:
-        nodes = [
-            NodeUpdate(at, n.total, n.failures, list(n.calls.values()))
-            for at, n in sorted(self.nodes.items())
-        ]
+        """As it ran, whatever thresholds are being tried."""
+        nodes = [_judged(update, self._tuned and self.policy) for update in self._as_updates()]
         return Recording(
             self.buffer.read(),
             self.argument,
@@ -126,6 +155,7 @@ class RunResults:
             self.outcome,
             self.ending or "",
             self.amendments,
+            self.safety,
         )
 
     @property
@@ -135,12 +165,57 @@ class RunResults:
 
     @moment.setter
     def moment(self, moment: float | None) -> None:
-        self._moment, self._then = moment, {}
+        self._moment, self._then, self._worst = moment, {}, None
+
+    @cached_property
+    def computation(self) -> Value:
+        return decode(self.buffer.read(), traced=True)
+
+    @cached_property
+    def _parents(self) -> dict[int | None, int | None]:
+        nodes = (node for node in self.computation.descendants() if node.offset is not None)
+        return {node.offset: node.parent.offset if node.parent else None for node in nodes}
+
+    @cached_property
+    def policy(self) -> Policy | None:
+        """The one that it ran under."""
+        return self.safety and Policy.chosen(self.safety)
+
+    def retune(self, policy: Policy | None) -> bool:
+        """Judges the stored scores by another policy's thresholds, where that is sound. True if that changed them."""
+        policy = policy if policy and policy.can_rejudge(self.policy) else self.policy
+        shown = self._tuned or self.policy
+        if policy is None or shown is None or policy.thresholds == shown.thresholds:
+            return False
+        self._tuned, self._then = policy, {}
+        self.update(
+            [update for update in self._as_updates() if update.calls[0].safety or update.calls[-1].safety]
+        )
+        return True
+
+    def worst_below(self, key: int | None) -> Safety | None:
+        """Of all the calls of this node and of those within it."""
+        if self._worst is None:
+            self._worst = {}
+            shown = ((at, self._at_moment(at)) for at, node in self.nodes.items() if node.worst)
+            ranked = [(at, node.worst) for at, node in shown if node and node.worst]
+            for offset, safety in sorted(ranked, key=lambda entry: entry[1].gravity, reverse=True):
+                above: int | None = offset
+                while above is not None and above not in self._worst:
+                    self._worst[above], above = safety, self._parents.get(above)
+        return self._worst.get(offset_in(self.buffer, key))
+
+    def _as_updates(self) -> list[NodeUpdate]:
+        return [
+            NodeUpdate(at, n.total, n.failures, list(n.calls.values()))
+            for at, n in sorted(self.nodes.items())
+        ]
 
     def update(self, updates: list[NodeUpdate]) -> None:
+        self._worst = None
         for update in updates:
             if update.calls or update.offset in self.nodes:
-                self.nodes.setdefault(update.offset, NodeResults()).update(update)
+                self.nodes.setdefault(update.offset, NodeResults()).update(_judged(update, self._tuned))
 
     def end(self, reason: str | None) -> None:
         self.active = self.scoring = False
@@ -160,8 +235,9 @@ class RunResults:
 
     def of_key(self, key: int | None) -> NodeResults | None:
         offset = offset_in(self.buffer, key)
-        if offset is None or offset not in self.nodes:
-            return None
+        return self._at_moment(offset) if offset is not None and offset in self.nodes else None
+
+    def _at_moment(self, offset: int) -> NodeResults | None:
         if self._moment is None:
             return self.nodes[offset]
         if offset not in self._then:

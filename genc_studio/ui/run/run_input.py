@@ -1,5 +1,9 @@
 """What the Run panel holds for one document."""
 
+from pathlib import Path
+
+from genc_studio.document.document import Document
+
 TEXT, FIELDS, LIST, FILE, JSON, NO_ARGUMENT, NO_CALL = INPUT_MODES = (
     *("Text", "Fields", "List", "File", "JSON"),
     *("No argument", "Evaluate only"),
@@ -16,7 +20,10 @@ class RunInput:
         self.fields: list[tuple[str, str]] = []
         self.file = self.mimetype = ""
         self.recorded: bytes | None = None
-        self.scored = True
+        self.scored, self.enforce = True, False
+        # A file, a document that was open in a tab, or None for the built-in policy.
+        self.policy: Path | Document | None = None
+        self.feature = ""
         # The name or address of an executor, or empty to run on this machine.
         self.remote = ""
         # The hosts and files that the user was asked about.

@@ -18,9 +18,11 @@ from genc_studio.runtime.comparison import (
     result_text,
     word_differences,
 )
+from genc_studio.runtime.errands import MeaningJob
 from genc_studio.ui import theme
 from genc_studio.ui.previews import one_line
 from genc_studio.ui.result_list import ResultList
+from genc_studio.ui.run.commands import RunCommands
 from genc_studio.ui.run.looks import time_taken
 from genc_studio.ui.run.marks import key_at, offset_in
 from genc_studio.ui.run.results import RunResults
@@ -30,6 +32,7 @@ from genc_studio.ui.widgets import Label, column, named, row
 from genc_studio.ui.workspace import Workspace
 
 _TOO_FEW = "Run twice to compare. A trace that is open in another tab can be compared too."
+_MOST_MEASURED, _LONGEST_MEASURED = 500, 50_000
 
 
 def _change(pair: Pair, describe: Callable[[Side], str]) -> str:
@@ -41,15 +44,28 @@ def _safety(side: Side) -> str:
     return side.call.safety.summary if side.call.safety else ""
 
 
+def _answers(pair: Pair) -> tuple[str, str] | None:
+    """The two results, if they are texts that differ."""
+    outputs = [side.call.output or b"" for side in pair if side]
+    if len(set(outputs)) < 2 or not all(
+        output.startswith(b"\x1a") and len(output) < _LONGEST_MEASURED for output in outputs
+    ):
+        return None
+    return result_text(pair.old), result_text(pair.new)
+
+
 def _title(pair: Pair) -> str:
     node, call, total = pair.either
     return one_line(node.title) + (f", call {call.number + 1:,}" if total > 1 else "")
 
 
 class RunsPane(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, runs: RunCommands) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._commands = workspace, runs
+        # How far each pair of answers lies apart in meaning, or why that is not known.
+        self._moved: dict[tuple[str, str], float] = {}
+        self._unmeasured = ""
         self._runs: list[tuple[Session, RunResults]] = []
         self._first_difference: Pair | None = None
         self.first, self.second = (
@@ -61,12 +77,13 @@ class RunsPane(QWidget):
             "call",
             {
                 "Node": (6, lambda pair: Look(_title(pair))),
-                "Differs in": (6, self._difference_look),
+                "Differs in": (5, self._difference_look),
+                "Meaning": (4, self._meaning_look),
                 "Time": (
                     6,
                     lambda pair: Look(_change(pair, lambda side: time_taken(side.call)), None, "dim"),
                 ),
-                "Safety": (6, lambda pair: Look(_change(pair, _safety), None, "dim")),
+                "Safety": (5, lambda pair: Look(_change(pair, _safety), None, "dim")),
             },
         )
         self.summary, self._verdict = self.pairs.summary, ""
@@ -103,6 +120,32 @@ class RunsPane(QWidget):
         return (
             Look(pair.difference, "changed", "warning") if pair.difference else Look("nothing", None, "dim")
         )
+
+    def _meaning_look(self, pair: Pair) -> Look:
+        if (texts := _answers(pair)) is None:
+            return Look()
+        return (
+            Look(f"moved {self._moved[texts]:.2f}")
+            if texts in self._moved
+            else Look(self._unmeasured, None, "dim")
+        )
+
+    def _measure_meanings(self) -> None:
+        wanted = list({texts: None for pair in self.pairs.results if (texts := _answers(pair))})[
+            :_MOST_MEASURED
+        ]
+
+        def take(distances: list[float]) -> None:
+            self._moved, self._unmeasured = dict(zip(wanted, distances, strict=True)), ""
+            self.pairs.viewport().update()
+
+        def give_up(reason: str) -> None:
+            self._unmeasured = reason
+            self.pairs.viewport().update()
+
+        if not self._moved.keys() >= set(wanted):
+            self._unmeasured = "measuring…"
+            self._commands.errands.ask(MeaningJob(wanted), take, give_up)
 
     def _list_runs(self) -> None:
         session = self._workspace.session
@@ -144,6 +187,7 @@ class RunsPane(QWidget):
 
     def _go_to_first_difference(self, trouble: str) -> None:
         self.summary.say(trouble or self._verdict)
+        self._measure_meanings()
         listed = self.pairs.results
         self.pairs.selectRow(next((n for n, pair in enumerate(listed) if pair is self._first_difference), 0))
 

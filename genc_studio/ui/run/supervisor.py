@@ -14,15 +14,22 @@ from genc_studio.ui.page import Page
 from genc_studio.ui.run.child import Child
 from genc_studio.ui.run.consent import MOST_LISTED, ask_consent
 from genc_studio.ui.run.weights_offer import WeightsOffer
+from genc_studio.ui.safety.policies import safety_of
 from genc_studio.ui.session import Session
 from genc_studio.ui.workspace import Workspace
 
 Refused = frozenset[str]
 
 
+def setup_of(session: Session) -> Setup:
+    return Setup.stored()._replace(allow=session.run_input.allowed)
+
+
 def circumstances_of(session: Session, refused: Refused) -> Circumstances:
     given = session.run_input
-    return Circumstances(Setup.stored()._replace(allow=given.allowed), given.scored, refused)
+    return Circumstances(
+        setup_of(session), safety_of(session) if given.scored and not given.remote else None, refused
+    )
 
 
 class Supervisor(QObject):

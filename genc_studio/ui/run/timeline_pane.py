@@ -11,7 +11,6 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from genc_studio import words
-from genc_studio.runtime.decode import decode
 from genc_studio.runtime.intrinsics import CONTROLS
 from genc_studio.runtime.records import Status
 from genc_studio.runtime.value import INTRINSIC, REFERENCE, Value
@@ -94,7 +93,7 @@ class TimelinePane(QWidget):
 
     def _nodes(self, results: RunResults) -> dict[int, tuple[str, bool]]:
         if self._described[0] is not results and results.nodes:
-            self._described = results, _describe(decode(results.buffer.read(), traced=True))
+            self._described = results, _describe(results.computation)
         return self._described[1]
 
     def _show_run(self) -> None:

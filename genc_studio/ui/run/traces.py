@@ -8,6 +8,7 @@ from pathlib import Path
 from genc_studio.document.document import Document
 from genc_studio.errors import StudioError, explain
 from genc_studio.runtime.recording import load_trace, save_trace
+from genc_studio.safety.policy_files import DEFAULT_POLICY, file_holding, load_policy
 from genc_studio.schema.builtin import GENC_VALUE, builtin_type
 from genc_studio.ui import dialogs
 from genc_studio.ui.busy import wait_for
@@ -16,6 +17,7 @@ from genc_studio.ui.page import Page
 from genc_studio.ui.run.arguments import adopt_argument
 from genc_studio.ui.run.marks import key_at
 from genc_studio.ui.run.results import RunResults
+from genc_studio.ui.safety.policies import policy_document
 from genc_studio.ui.session import Session
 from genc_studio.ui.workspace import Workspace
 from genc_studio.wire.buffer import Buffer
@@ -56,6 +58,10 @@ def open_trace(workspace: Workspace, path: Path, open_fields: Callable[[], objec
     session.marks.pins = {
         key_at(buffer, at): pin for at, pin in recording.pins.items() if at in results.nodes
     }
+    if results.policy and recording.safety:
+        session.run_input.enforce = recording.safety.enforce
+        if results.policy.config != load_policy(DEFAULT_POLICY).config:
+            session.run_input.policy = policy_document(file_holding(results.policy), workspace.catalog)
     page = workspace.add(session)
     page.banners.post("trace", _ABOUT, choices={"Show the File's Fields": open_fields})
     note_recent(path)

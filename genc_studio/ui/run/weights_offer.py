@@ -39,8 +39,7 @@ class WeightsOffer(QObject):
             size = words.size(sum(weights.size for weights in self._wanted))
             self._workspace.banners.post(
                 _TOPIC,
-                trouble
-                or f"This computation uses {needs}, fetched once from huggingface.co and run on this machine.",
+                trouble or f"This needs {needs}, fetched once from huggingface.co and run on this machine.",
                 "error" if trouble else "accent",
                 {f"Download {size}": lambda: self._install(None), "Use a Folder…": self._choose_folder},
             )

@@ -25,7 +25,7 @@ class Bar(NamedTuple):
         return self.limit is not None and self.score >= self.limit
 
 
-def stage_name(finding: Finding) -> str:
+def _stage_name(finding: Finding) -> str:
     return _STAGE_NAMES[finding.check.stage]
 
 
@@ -41,7 +41,7 @@ class ScoreBars(QWidget):
         return self.fontMetrics().height() + 3
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
-        self.columns = [(stage_name(finding), _bars(finding)) for finding in findings if finding.scores]
+        self.columns = [(_stage_name(finding), _bars(finding)) for finding in findings if finding.scores]
         self.setFixedHeight(self._line * (1 + len(self.columns[0][1])) if self.columns else 0)
         described = (
             f"{stage} {label} {bar.score:.2f}" for stage, bars in self.columns for label, bar in bars.items()

@@ -1,0 +1,1 @@
+"""Choosing, tuning and explaining a safety policy."""
