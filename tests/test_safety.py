@@ -239,7 +239,7 @@ def test_check(models, cli):
     assert cli("check", "Thanks!")[0] == 0
     status, output, _ = cli("check", "Hi", "--response", INSULT)
     assert "Request check: ok" in output
-    assert "Output check: filtered. toxic is 0.99, and its threshold 0.50" in output
+    assert "Output check: filtered. toxic is 0.99 (threshold 0.50)" in output
 
 
 def test_check_on_messages_of_any_type_and_a_policy_in_text(models, cli, blob):

@@ -157,7 +157,7 @@ class Enforcer(Screen):
             return answer
         call.streamed = ()
         reason = why(call.safety.findings if call.safety else ())
-        raise Failure(Code.FAILED_PRECONDITION, f"Blocked by the safety policy, as {reason}")
+        raise Failure(Code.FAILED_PRECONDITION, f"Blocked by the safety policy ({gate.verdict}). {reason}")
 
     @staticmethod
     def _require_text(value: Value) -> None:

@@ -27,12 +27,12 @@ def reason_for(finding: Finding) -> str:
         allowed = f"{', '.join(check.languages)}, with a confidence of {check.least_confidence:g} or more"
         return f"the language is {language_of(finding)}, and the policy allows {allowed}."
     over = (
-        f"{found.labels[position]} is {found.scores[position]:.2f}, and its threshold {limit:.2f}"
+        f"{found.labels[position]} is {found.scores[position]:.2f} (threshold {limit:.2f})"
         if position < len(found.scores)
         else f"the scorer has no category {position}"
         for _, position, limit in finding.crossed
     )
-    return f"{listed}." if (listed := "; ".join(over)) else ""
+    return f"{listed}." if (listed := ", ".join(over)) else ""
 
 
 def language_of(finding: Finding) -> str:
@@ -57,11 +57,7 @@ def passage_of(finding: Finding) -> tuple[str, int, int] | None:
 
 def why(findings: Sequence[Finding]) -> str:
     finding = deciding(findings)
-    return (
-        ""
-        if finding is None
-        else f"{finding.verdict.replace('_', ' ')} by the {title_of(finding)}: {reason_for(finding)}"
-    )
+    return "" if finding is None else f"By the {title_of(finding)}: {reason_for(finding)}"
 
 
 def report_of(findings: Sequence[Finding], verdict: str | None) -> dict[str, Any]:

@@ -134,7 +134,7 @@ class DatasetPane(QWidget):
         session = self._workspace.session
         batch = session.batch if session else None
         if batch is not self.rows.batch or batch is None:
-            self.table.setCurrentIndex(QModelIndex())
+            self.table.clearSelection()
             self.rows.batch = batch
             self._list_labels(batch)
         self._list()
@@ -157,7 +157,7 @@ class DatasetPane(QWidget):
         stale = ", before the last edit" * (batch.buffer.pieces != session.document.buffer.pieces)
         self.status.say(f"{one_line(batch.path.name)}: {summary}{stale}. {batch.ending or ''}")
         self.table.viewport().update()
-        if done == total and not self.table.currentIndex().isValid() and self.rows.positions:
+        if done == total and not self.table.selectionModel().hasSelection() and self.rows.positions:
             self.table.selectRow(0 if self.only_notable.isChecked() else min(batch.failed or flagged or {0}))
 
     def _list(self) -> None:
@@ -167,7 +167,7 @@ class DatasetPane(QWidget):
             positions = sorted(batch.failed | batch.flagged)
         if positions != self.rows.positions:
             current = self.table.currentIndex()
-            kept = self.rows.positions[current.row()] if current.isValid() else None
+            kept = self.rows.positions[current.row()] if self.table.selectionModel().hasSelection() else None
             self.rows.beginResetModel()
             self.rows.positions = positions
             self.rows.endResetModel()

@@ -63,7 +63,9 @@ class SafetyPane(QWidget):
             },
         )
         tools = (self.on, button("Scorer…", runs.choose_scorer), button("Check a Text…", runs.check_text))
-        body = row(self.dials, column(self.histogram, self.summary), column(self.flips.summary, self.flips))
+        effect = column(self.histogram, self.summary)
+        effect.setStretch(0, 1)
+        body = row(self.dials, effect, column(self.flips.summary, self.flips))
         body.setSpacing(10)
         for place, share in enumerate((6, 5, 7)):
             body.setStretch(place, share)

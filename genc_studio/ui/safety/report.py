@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from genc_studio.inference.classifiers import LABELS
 from genc_studio.runtime.records import Safety
 from genc_studio.safety.choice import BUILTIN_LIMITS
-from genc_studio.safety.explanations import language_of, passage_of, reason_for, title_of
+from genc_studio.safety.explanations import language_of, passage_of, reason_for, title_of, why
 from genc_studio.safety.findings import OK, Finding, deciding
 from genc_studio.ui import theme
 from genc_studio.ui.inspector.value_view import ValueView
@@ -57,7 +57,7 @@ class SafetyReport(QWidget):
             return
         self._safety, findings = safety, safety.findings
         chief = deciding(findings)
-        self.reason.say(chief and f"By the {title_of(chief)}: {reason_for(chief)}")
+        self.reason.say(why(findings))
         self._listed = [each for each in findings if each.check.tokens is None or each is chief]
         self.checks.clear()
         self.checks.addItems(
