@@ -1,5 +1,6 @@
 """What Studio remembers between starts: one JSON file, shared by the window and the command line."""
 
+import contextlib
 import json
 from typing import Any
 
@@ -17,13 +18,20 @@ def recall(key: str, default: Any) -> Any:
 
 def remember(key: str, value: Any) -> None:
     path = config_folder() / "settings.json"
-    stored = _load()
-    if stored is None:
-        # Unreadable settings may still be repaired by hand, so they are set aside, not overwritten.
-        path.replace(path.with_suffix(".damaged"))
+    set_aside_if_damaged()
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    content = {"version": VERSION, **(stored or {}), key: value}
+    content = {"version": VERSION, **(_load() or {}), key: value}
     write_atomically(path, [json.dumps(content, indent=1).encode()])
+
+
+def set_aside_if_damaged() -> str | None:
+    """Unreadable settings may still be repaired by hand, so they are not overwritten. Gives what to tell the user."""
+    if _load() is not None:
+        return None
+    path = config_folder() / "settings.json"
+    with contextlib.suppress(OSError):
+        path = path.replace(path.with_suffix(".damaged"))
+    return f"The settings were damaged, so the defaults are in use. The old file is {path}."
 
 
 def _load() -> dict[str, Any] | None:

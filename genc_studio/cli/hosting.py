@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from genc_studio import settings
 from genc_studio.cli.output import tell
 from genc_studio.errors import StudioError
 from genc_studio.inference.reply import TIMEOUT
@@ -48,6 +49,8 @@ def add_host_options(parser: argparse.ArgumentParser) -> None:
 
 
 def setup_from(arguments: argparse.Namespace, base: Setup) -> Setup:
+    if trouble := settings.set_aside_if_damaged():
+        tell(trouble)
     given = {uri: Binding(target) for uri, target in _pairs("--model", arguments.model).items()}
     for uri, binding in given.items():
         check_binding(uri, binding)

@@ -44,7 +44,7 @@ _EXPORTS = {
 class FileCommands:
     def __init__(self, workspace: Workspace, opener: Opener, schemas: SchemaCommands) -> None:
         self._workspace = workspace
-        self._opener = opener
+        self.opener = opener
         self._schemas = schemas
         workspace.save_wanted.connect(self.save)
         workspace.tabCloseRequested.connect(lambda number: self.close(workspace.pages[number]))
@@ -72,7 +72,7 @@ class FileCommands:
             Action("file.export", "E&xport As", fill=self._fill_exports, enabled=has_page),
             Action("file.compare", "Co&mpare With…", self._compare, enabled=has_page),
             Action(
-                "file.reload", "Re&load", lambda: self._opener.reload(self._page), enabled=self._current_path
+                "file.reload", "Re&load", lambda: self.opener.reload(self._page), enabled=self._current_path
             ),
             Action(
                 "file.close",
@@ -120,11 +120,11 @@ class FileCommands:
             from genc_studio.ui.run.traces import open_trace
 
             return open_trace(self._workspace, path, lambda: self.open(path, builtin_type(TRACE)))
-        return self._opener.open(path, message_type, container)
+        return self.opener.open(path, message_type, container)
 
     def open_clipboard(self) -> None:
         if text := QGuiApplication.clipboard().text().strip():
-            self._opener.open(Buffer.of(text.encode(errors="replace")))
+            self.opener.open(Buffer.of(text.encode(errors="replace")))
         else:
             self._workspace.complain(
                 "The clipboard holds no text. Copy base64, hex, text format or JSON first."
@@ -178,7 +178,7 @@ class FileCommands:
         from genc_studio.ui.exporting import export_to
 
         converted = export_to(page, session, path)
-        if converted and self._opener.open(
+        if converted and self.opener.open(
             path, session.document.type if session.document.type_name else None
         ):
             self._workspace.remove(page)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QSizePolicy, QStackedWidget, QWidget
 
@@ -59,6 +60,9 @@ _NOT_IN_CONTEXT_MENU = ("edit.undo", "edit.redo")
 
 
 class MainWindow(QMainWindow):
+    # The user has been asked about all that is unsaved.
+    closed = Signal()
+
     def __init__(self, catalog: Catalog) -> None:
         super().__init__()
         self.workspace = workspace = Workspace(catalog)
@@ -96,7 +100,12 @@ class MainWindow(QMainWindow):
         add = self.commands.add_menu
         add(
             "&File",
-            [*self.files.menu(), None, Action("file.quit", "&Quit", self.close, "Ctrl+Q", always=True)],
+            [
+                *self.files.menu(),
+                None,
+                Action("file.settings", "Settin&gs…", self.runs.show_settings, "Ctrl+,"),
+                Action("file.quit", "&Quit", self.close, "Ctrl+Q", always=True),
+            ],
         )
         add(
             "&Edit",
@@ -131,7 +140,10 @@ class MainWindow(QMainWindow):
         add("&Schema", [*self.types.menu(), None, *self.schemas.menu()])
         add("&Run", [*self.runs.menu(), None, *self.panes.call_steps()])
         add("&Debug", DebugCommands(self.workspace, self.runs).menu())
-        add("&Help", [Action("help.about", "&About GenC Studio", self._about)])
+        every_command = Action(
+            "help.keys", "Commands and Their &Keys", lambda: self._open_palette(self.commands), "F1"
+        )
+        add("&Help", [every_command, Action("help.about", "&About GenC Studio", self._about)])
 
     def _add_toolbar(self) -> None:
         toolbar = self.addToolBar("Main")
@@ -184,6 +196,13 @@ class MainWindow(QMainWindow):
         text = f"GenC Studio {__version__}\n\nApache License 2.0. Built on Qt, under the LGPL."
         QMessageBox.about(self, "About GenC Studio", text)
 
+    def bring_forward(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            self.files.open(path)
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
             self.commands.tint()
@@ -203,5 +222,6 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if all(map(self.files.may_discard, self.workspace.pages)):
             self.runs.shut_down()
+            self.closed.emit()
         else:
             event.ignore()

@@ -56,8 +56,7 @@ class Opener(QObject):
         opened = self._read(origin, message_type, container, name)
         if opened is None:
             return None
-        page = self._workspace.add(Session(opened.document, name))
-        page.tree.rows.source_changed.connect(partial(self._offer_reload, page))
+        page = self.show(Session(opened.document, name))
         if isinstance(origin, Path):
             # Writing the settings waits for the disk, which the first rows should not.
             QTimer.singleShot(200, self._workspace, partial(note_recent, origin))
@@ -71,6 +70,11 @@ class Opener(QObject):
                 choices=choices,
             )
         self.opened.emit(page, opened.guess)
+        return page
+
+    def show(self, session: Session) -> Page:
+        page = self._workspace.add(session)
+        page.tree.rows.source_changed.connect(partial(self._offer_reload, page))
         return page
 
     def _read(

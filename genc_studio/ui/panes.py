@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
@@ -176,6 +177,21 @@ class Panes(QSplitter):
             Action("run.next", "&Next Call", partial(step, 1), "Alt+Right", enabled=has_results),
         ]
 
+    @property
+    def arrangement(self) -> dict[str, Any]:
+        splitters = {"across": self, "down": self._stack}
+        shown = {"inspector": not self.inspector.isHidden(), "bottom": not self.bottom.isHidden()}
+        return {
+            **shown,
+            **{name: bytes(each.saveState().toBase64().data()).decode() for name, each in splitters.items()},
+        }
+
+    def arrange(self, arrangement: dict[str, Any]) -> None:
+        for name, splitter in (("across", self), ("down", self._stack)):
+            splitter.restoreState(QByteArray.fromBase64(str(arrangement[name]).encode()))
+        self.inspector.setHidden(not arrangement["inspector"])
+        self.bottom.setHidden(not arrangement["bottom"])
+
     def reset_layout(self) -> None:
         self.inspector.show()
         self.bottom.show()
@@ -219,7 +235,7 @@ class Panes(QSplitter):
 
 
 def _fill_themes(menu: QMenu) -> None:
-    for scheme in ("system", "light", "dark"):
+    for scheme in theme.SCHEMES:
         action = menu.addAction(f"&{scheme.title()}", partial(theme.choose, scheme))
         action.setCheckable(True)
         action.setChecked(settings.recall("theme", "system") == scheme)

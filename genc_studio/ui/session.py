@@ -137,7 +137,7 @@ class Session(QObject):
             inserted = next((c.content for c in changes if c.start == c.end and c.content.size), None)
             focus = inserted.address_of(0) if select_new and inserted else None
             self.undo_stack.push(_Edit(self, label, to_splices(self.document.buffer, changes), focus))
-            self._secure_sources()
+            self.secure_sources()
 
     def attempt(self, label: str, plan: Callable[[], Sequence[Change]], *, select_new: bool = False) -> bool:
         """As `edit`, but an edit that cannot be made is explained through `refused`."""
@@ -166,7 +166,7 @@ class Session(QObject):
         self.mask.revealed = revealed
         self.read_as(self.document.type)
 
-    def _secure_sources(self) -> None:
+    def secure_sources(self) -> None:
         """Once there are edits to lose, the bytes under them must not depend on a file that others can change."""
 
         def copy(source: FileSource) -> None:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from genc_studio import settings
 
+SCHEMES = ("system", "light", "dark")
 Role = QPalette.ColorRole
 
 # Each is (light, dark).
@@ -60,7 +61,6 @@ def install() -> None:
 
 
 def choose(scheme: str) -> None:
-    """One of "system", "light" and "dark"."""
     settings.remember("theme", scheme)
     apply()
 

@@ -114,7 +114,7 @@ def test_another_scorer_needs_a_policy_that_fits(no_models, user, computing, ser
         dialog.accept()
 
     with user.answering(choose):
-        user.do("run.scorer")
+        user.window.runs.choose_scorer()
     user.run()
     assert "for a scorer of 6 categories" in user.run_panel.result.toPlainText()
     pane = safety_pane(user)

@@ -27,7 +27,7 @@ class ProgramCommands(EditCommands):
         return [
             Action(
                 "edit.replace",
-                "Replace Wit&h…",
+                "Replace With…",
                 partial(self._offer_starters, replacing=True),
                 "Ctrl+Shift+H",
                 enabled=in_program,
@@ -35,7 +35,7 @@ class ProgramCommands(EditCommands):
             Action("edit.wrap", "Wrap &In", fill=self._fill_wrappers, enabled=in_program),
             Action(
                 "edit.rename",
-                "Rename &Variable…",
+                "Rename Variable…",
                 self._rename,
                 "Ctrl+F2",
                 enabled=self._when(self._has_variable),

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QApplication
 
 from genc_studio.ui.actions import Action, Menu
 from genc_studio.ui.workspace import Workspace
@@ -105,8 +108,7 @@ class RunCommands:
             Action(
                 "run.check", "Check Safet&y…", self.check_text, "Ctrl+K", enabled=lambda: self._workspace.page
             ),
-            Action("run.scorer", "Safety Sc&orer…", self.choose_scorer),
-            Action("run.setup", "&Models and Functions…", self._set_up),
+            Action("run.setup", "&Models and Functions…", partial(self.show_settings, "Models")),
         ]
 
     def go(
@@ -160,7 +162,7 @@ class RunCommands:
     def choose_scorer(self) -> None:
         from genc_studio.ui.safety.scorer_dialog import ScorerDialog
 
-        if ScorerDialog(self._workspace, self.errands).ask():
+        if ScorerDialog(QApplication.activeModalWidget() or self._workspace, self.errands).ask():
             self._workspace.setup_changed.emit()
 
     def _save_trace(self) -> None:
@@ -180,10 +182,10 @@ class RunCommands:
             self._workspace.setup_changed.emit()
             self.controller.run_again()
 
-    def _set_up(self) -> None:
-        from genc_studio.ui.run.setup_dialog import SetupDialog
+    def show_settings(self, tab: str = "General") -> None:
+        from genc_studio.ui.settings_dialog import SettingsDialog
 
-        dialog = SetupDialog(self._workspace)
+        dialog = SettingsDialog(self._workspace, self.choose_scorer, tab)
         dialog.exec()
         dialog.deleteLater()
         self._workspace.setup_changed.emit()

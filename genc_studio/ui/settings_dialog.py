@@ -1,4 +1,4 @@
-"""What runs may use: bound models, plugins, remote executors, and the limits."""
+"""All of Studio's settings: how it looks, the safety scorer, and what runs may use."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
     QDialog,
     QFormLayout,
     QLineEdit,
@@ -21,11 +23,14 @@ from genc_studio.errors import StudioError
 from genc_studio.inference.keys import store_key
 from genc_studio.runtime.bindings import store_binding, stored_bindings
 from genc_studio.runtime.remote import RemoteExecutor
+from genc_studio.runtime.secrets import Secrets, keys_in_url
 from genc_studio.runtime.setup import Setup
-from genc_studio.ui import dialogs
+from genc_studio.safety.choice import BUILTIN
+from genc_studio.ui import dialogs, theme
 from genc_studio.ui.forms import Form
 from genc_studio.ui.run.binding_form import BindingForm, key_input
-from genc_studio.ui.widgets import Label, button, column, holding, row
+from genc_studio.ui.safety.policies import stored_scorer
+from genc_studio.ui.widgets import Label, button, column, holding, named, row
 
 
 class _Table(QWidget):
@@ -41,7 +46,7 @@ class _Table(QWidget):
     ) -> None:
         super().__init__()
         self._read = read
-        self.entries = QTreeWidget()
+        self.entries = named(QTreeWidget(), titles[0])
         self.entries.setHeaderLabels(titles)
         self.entries.setRootIsDecorated(False)
         self.entries.setColumnWidth(0, 220)
@@ -69,10 +74,10 @@ class _Table(QWidget):
             each.setEnabled(self.entries.topLevelItemCount() > 0)
 
 
-class SetupDialog(QDialog):
-    def __init__(self, parent: QWidget) -> None:
+class SettingsDialog(QDialog):
+    def __init__(self, parent: QWidget, choose_scorer: Callable[[], None], tab: str) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Models and Functions")
+        self.setWindowTitle("Settings")
         self.resize(680, 400)
         self.models = _Table(
             "/studio/local and test_model need no binding. A binding comes before a computation's own config.",
@@ -97,12 +102,15 @@ class SetupDialog(QDialog):
         )
         self.tabs = QTabWidget(documentMode=True)
         for title, page in (
+            ("General", _general(choose_scorer)),
             ("Models", self.models),
             ("Plugins", self.plugins),
             ("Executors", self.executors),
             ("Limits", _limits()),
         ):
             self.tabs.addTab(page, title)
+            if title == tab:
+                self.tabs.setCurrentWidget(page)
         self.setLayout(column(self.tabs, row(None, button("Close", self.accept)), margin=10))
 
     def _choose_plugin(self, old: str) -> None:
@@ -134,6 +142,32 @@ class SetupDialog(QDialog):
     def _replace_executor(self, old: str, new: dict[str, str]) -> None:
         kept = {name: address for name, address in Setup.stored().executors.items() if name != old}
         settings.remember("executors", kept | new)
+
+
+def _general(choose_scorer: Callable[[], None]) -> QWidget:
+    look, reopen, scorer = QComboBox(), QCheckBox("Open the files that were &open last time"), Label()
+    look.addItems([scheme.title() for scheme in theme.SCHEMES])
+    look.setCurrentText(settings.recall("theme", "system").title())
+    look.textActivated.connect(lambda name: theme.choose(name.lower()))
+    reopen.setChecked(settings.recall("reopen_files", True))
+    reopen.toggled.connect(partial(settings.remember, "reopen_files"))
+
+    def name_scorer() -> None:
+        secrets, target = Secrets(), stored_scorer()[0].target
+        secrets.add(keys_in_url(target))
+        scorer.setText("Built in" if target == BUILTIN else secrets.mask_text(target))
+
+    def change_scorer() -> None:
+        choose_scorer()
+        name_scorer()
+
+    name_scorer()
+    form = QFormLayout()
+    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.FieldsStayAtSizeHint)
+    form.addRow("&Theme:", look)
+    form.addRow("At the start:", reopen)
+    form.addRow("Safety scorer:", row(scorer, button("&Change…", change_scorer)))
+    return holding(column(form, None, margin=10))
 
 
 def _limits() -> QWidget:

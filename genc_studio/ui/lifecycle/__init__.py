@@ -1,0 +1,1 @@
+"""What goes on around the window for as long as the program runs."""
