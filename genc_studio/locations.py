@@ -9,6 +9,7 @@ _PACKAGE = Path(__file__).parent
 _BUNDLE = _PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent
 RESOURCES = _BUNDLE / "resources"
 PROTO = _BUNDLE / "proto"
+ICON = RESOURCES / "icon.svg"
 
 
 def config_folder() -> Path:
@@ -35,6 +36,12 @@ def _user_folder(kind: str) -> Path:
 
 def child_command(role: str) -> list[str]:
     """Starts this program again in one of the roles listed in `cli.main`."""
-    # -P: a folder of strangers' files must not shadow our modules.
-    program = [] if getattr(sys, "frozen", False) else ["-P", "-m", "genc_studio"]
-    return [sys.executable, *program, f"--child={role}"]
+    if not getattr(sys, "frozen", False):
+        # -P: a folder of strangers' files must not shadow our modules.
+        program = [sys.executable, "-P", "-m", "genc_studio"]
+    elif sys.platform == "win32":
+        # The windowed program would answer a crash with a message box, and wait. QProcess hides the console.
+        program = [str(Path(sys.executable).with_name("genc-studio.exe"))]
+    else:
+        program = [sys.executable]
+    return [*program, f"--child={role}"]

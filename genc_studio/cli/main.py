@@ -30,7 +30,12 @@ COMMANDS = {
     "check": "Score a text, and explain the safety verdict",
     "bind": "Say which backend answers a model URI",
     "serve": "Serve genc.v0.Executor over gRPC",
+    "completion": "Print the script that completes these commands in a shell",
 }
+_EXAMPLES = """examples:
+  genc-studio mystery.bin
+  genc-studio model.onnx --schema onnx.proto
+  genc-studio info mystery.bin"""
 # What `locations.child_command` starts.
 _CHILDREN = {"--child=protoc": "genc_studio.schema.protoc", "--child=worker": "genc_studio.runtime.worker"}
 
@@ -41,6 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(700_000)
     # gRPC would add its own lines to our errors.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # ONNX Runtime would store an id for this machine, and report its use to Microsoft.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     if words and words[0] in _CHILDREN:
         return int(import_module(_CHILDREN[words[0]]).serve())
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -69,26 +76,46 @@ def exit_with_main() -> None:
     sys.exit(status)
 
 
+def parser_for(name: str | None) -> argparse.ArgumentParser:
+    """Of a command, or with no name of the window. Parsing gives the `execute` to call."""
+    command = import_module(f"genc_studio.cli.{name or 'window'}")
+    about = COMMANDS[name] if name else "Open protobuf files in a window, or use one of the commands below"
+    parser = argparse.ArgumentParser(
+        prog=f"genc-studio {name}" if name else "genc-studio",
+        description=f"{about}.",
+        epilog=command.EXAMPLES if name else _command_list(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.set_defaults(execute=command.execute)
+    if not name:
+        parser.add_argument("--version", action="version", version=f"GenC Studio {__version__}")
+        parser.add_argument(
+            "--self-test",
+            action="store_const",
+            dest="execute",
+            const=_self_test,
+            help="check that every part of this installation works",
+        )
+    command.configure(parser)
+    return parser
+
+
 def _dispatch(words: list[str]) -> int:
-    is_command = bool(words) and words[0] in COMMANDS
-    name = words.pop(0) if is_command else "window"
-    if not is_command:
+    name = words.pop(0) if words and words[0] in COMMANDS else None
+    if not name:
         from genc_studio.ui.preload import preload_qt
 
         preload_qt()
-    command = import_module(f"genc_studio.cli.{name}")
-    parser = argparse.ArgumentParser(
-        prog=f"genc-studio {name}" if is_command else "genc-studio",
-        description=f"{COMMANDS.get(name, 'Open protobuf files in a window, or use one of the commands below')}.",
-        epilog=command.EXAMPLES if is_command else _command_list(),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    if not is_command:
-        parser.add_argument("--version", action="version", version=f"GenC Studio {__version__}")
-    command.configure(parser)
-    return int(command.execute(parser.parse_intermixed_args(words)))
+    arguments = parser_for(name).parse_intermixed_args(words)
+    return int(arguments.execute(arguments))
+
+
+def _self_test(_arguments: argparse.Namespace) -> int:
+    from genc_studio.cli.self_test import run_checks
+
+    return run_checks()
 
 
 def _command_list() -> str:
-    lines = "".join(f"  {name:<10}{about}\n" for name, about in COMMANDS.items())
-    return f"commands:\n{lines}\nFor a command's options: genc-studio COMMAND --help"
+    lines = "".join(f"  {name:<12}{about}\n" for name, about in COMMANDS.items())
+    return f"commands:\n{lines}\n{_EXAMPLES}\n\nFor a command's options: genc-studio COMMAND --help"
