@@ -1,25 +1,38 @@
-# The frozen app, as one folder: `make app` builds it into dist/genc-studio.
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+# The frozen app, as one folder. `make app` builds it into dist/, and `make installer` packs it.
+import sys
+from pathlib import Path
+
+sys.path.insert(0, SPECPATH)
+from tools.installers import contents, icons, macos, windows
+from tools.installers.product import NAME, TITLE
 
 analysis = Analysis(
     ["genc_studio/__main__.py"],
     pathex=[SPECPATH],
-    datas=[
-        ("resources", "resources"),
-        ("proto", "proto"),
-        *collect_data_files("grpc_tools", includes=["**/*.proto"]),
-        *collect_data_files("py3langid"),
-    ],
-    # Commands, well-known types and the hub's client are imported by name.
-    hiddenimports=[
-        *collect_submodules("genc_studio"),
-        *collect_submodules("google.protobuf", lambda name: name.endswith(("_pb2", "compiler"))),
-        *collect_submodules("huggingface_hub", lambda name: ".cli" not in name and ".inference" not in name),
-        *collect_submodules("xllamacpp"),
-        *collect_submodules("keyring.backends"),
-        "grpc_tools.grpc_version",
-    ],
-    excludes=["IPython", "hypothesis", "mypy", "onnx", "pytest", "setuptools", "tkinter", "torch"],
+    datas=contents.data_files(),
+    hiddenimports=contents.imported_by_name(),
+    excludes=contents.unwanted_modules(),
+    runtime_hooks=["packaging/frozen_start.py"],
 )
-program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="genc-studio", upx=False)
-COLLECT(program, analysis.binaries, analysis.datas, name="genc-studio", upx=False)
+contents.prune(analysis)
+contents.record_origins(analysis)
+modules = PYZ(analysis.pure)
+
+
+def program(name, **options):
+    return EXE(modules, analysis.scripts, name=name, exclude_binaries=True, upx=False, **options)
+
+
+if sys.platform == "win32":
+    # A Windows program either has a console or has none, so there is one of each.
+    details = {"icon": str(icons.write_ico(Path(workpath))), "version": windows.version_resource()}
+    programs = [program(NAME, **details), program(TITLE, console=False, **details)]
+else:
+    programs = [program(NAME, console=sys.platform != "darwin")]
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, name=NAME, upx=False)
+
+if sys.platform == "linux":
+    contents.strip(Path(folder.name))
+elif sys.platform == "darwin":
+    icon = str(icons.write_icns(Path(workpath)))
+    BUNDLE(folder, name=macos.APP.name, icon=icon, bundle_identifier=macos.IDENTIFIER, info_plist=macos.info())

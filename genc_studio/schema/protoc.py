@@ -40,7 +40,13 @@ def compile_apart(jobs: list[tuple[list[str], list[str]]]) -> bytes:
     """
     import subprocess
 
-    child = subprocess.run(child_command("protoc"), input=json.dumps(jobs).encode(), capture_output=True)
+    child = subprocess.run(
+        child_command("protoc"),
+        input=json.dumps(jobs).encode(),
+        capture_output=True,
+        # Windows would open a console for the child of a windowed program.
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
     if child.returncode:
         raise StudioError(f"The protobuf compiler stopped with status {child.returncode}.")
     return child.stdout
