@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 
 from genc_studio.errors import StudioError
 from genc_studio.inference.memo import Memo
+from genc_studio.inference.onnx_session import onnx_session
 from genc_studio.inference.weights import SCORER
 from genc_studio.locations import RESOURCES
 
@@ -104,18 +104,6 @@ def _windows_of(ids: Ids) -> dict[int, Ids]:
     return {start: ids[start : start + _WINDOW] for start in [*range(0, last, _STRIDE), last]}
 
 
-def _session(graph: bytes | str, weights: Path | None = None) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(8, os.cpu_count() or 1)
-    options.log_severity_level = 4
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    if weights:
-        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(weights))
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
 def toxic_bert() -> Classifier:
     def load() -> _Network:
         import numpy as np
@@ -129,7 +117,7 @@ def toxic_bert() -> Classifier:
         tokenizer.normalizer = normalizers.BertNormalizer()
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
         # The graph holds no weights, only their offsets in the downloaded file.
-        session = _session((RESOURCES / "toxic_bert.onnx").read_bytes(), SCORER.folder)
+        session = onnx_session((RESOURCES / "toxic_bert.onnx").read_bytes(), SCORER.folder)
         return _Network(
             tokenizer.compile(),
             lambda windows: session.run(
@@ -161,7 +149,7 @@ def own_classifier(place: Path) -> Classifier:
         import numpy as np
         from tokenizers import Tokenizer
 
-        tokenizer, session = Tokenizer.from_file(str(vocabulary)).compile(), _session(str(graph))
+        tokenizer, session = Tokenizer.from_file(str(vocabulary)).compile(), onnx_session(str(graph))
         marked, (bare, *_) = (
             list(tokenizer.encode("a", add_special_tokens=marks, padding=None).ids) for marks in (True, False)
         )

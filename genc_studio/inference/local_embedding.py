@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from genc_studio import words
 from genc_studio.errors import StudioError
+from genc_studio.inference.onnx_session import onnx_session
 from genc_studio.inference.similarity import unit_length
 from genc_studio.inference.weights import EMBEDDER
 from genc_studio.progress import Progress, unwatched
@@ -74,12 +74,7 @@ def _even_parts(ids: list[int]) -> Iterator[list[int]]:
 
 @lru_cache(maxsize=1)
 def _load(folder: Path) -> tuple[Any, Any]:
-    import onnxruntime
     from tokenizers import Tokenizer
 
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(8, os.cpu_count() or 1)
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     vocabulary, graph = (str(folder / file.name) for file in EMBEDDER.files)
-    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-    return Tokenizer.from_file(vocabulary).compile(), session
+    return Tokenizer.from_file(vocabulary).compile(), onnx_session(graph)

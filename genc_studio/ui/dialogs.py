@@ -7,6 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from genc_studio.ui.widgets import plain_buttons
+
 Button = QMessageBox.StandardButton
 ALL_FILES = "All files (*)"
 
@@ -40,6 +42,7 @@ def ask(parent: QWidget, question: str, detail: str, *choices: Button) -> Button
     for choice in choices:
         box.addButton(choice)
     box.setDefaultButton(choices[0])
+    plain_buttons(box)
     box.exec()
     answer = box.standardButton(box.clickedButton())
     box.deleteLater()

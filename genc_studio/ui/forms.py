@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLayout, QWidget
 
 from genc_studio.errors import StudioError, explain
-from genc_studio.ui.widgets import Label
+from genc_studio.ui.widgets import Label, plain_buttons
 
 Standard = QDialogButtonBox.StandardButton
 
@@ -28,6 +28,7 @@ class Form(QDialog):
         self.complaint = Label(meaning="error")
         self.complaint.hide()
         buttons = QDialogButtonBox(Standard.Ok | Standard.Cancel)
+        plain_buttons(buttons)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.rows = QFormLayout(self)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QPalette, QShowEvent
+from PySide6.QtGui import QIcon, QPalette, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QLabel,
@@ -112,6 +112,12 @@ def named(widget: Content, name: str) -> Content:
     """For screen readers."""
     widget.setAccessibleName(name)
     return widget
+
+
+def plain_buttons(dialog: QWidget) -> None:
+    """The style's own icons for OK and Cancel are of another family than Studio's."""
+    for each in dialog.findChildren(QPushButton):
+        each.setIcon(QIcon())
 
 
 def holding(layout: QLayout) -> QWidget:

@@ -116,4 +116,4 @@ def rename(tree: DocumentTree) -> None:
             restructuring.rename(session.document.root, analysis, binder, name.text()),
         )
 
-    Form(tree, "Rename Variable", {"&New name": name}, apply).ask()
+    Form(tree, "Rename Variable", {"&New name:": name}, apply).ask()

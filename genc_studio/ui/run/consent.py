@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from genc_studio.runtime.permissions import is_path
 from genc_studio.runtime.run_job import Consent
 from genc_studio.ui.previews import one_line
+from genc_studio.ui.widgets import plain_buttons
 
 # More than fit in the prompt are asked about in a further one, so that none is allowed unseen.
 MOST_LISTED = 15
@@ -34,6 +35,7 @@ def ask_consent(parent: QWidget, consent: Consent, *, remote: bool) -> bool | No
         # Nothing can run on an executor that may not be sent the computation.
         box.removeButton(deny)
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    plain_buttons(box)
     box.exec()
     box.deleteLater()
     return True if box.clickedButton() is allow else False if box.clickedButton() is deny else None

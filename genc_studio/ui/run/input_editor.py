@@ -48,8 +48,8 @@ class InputEditor(QStackedWidget):
         self.mimetype = QLineEdit(placeholderText="Such as text/plain or image/png")
         file_page = QWidget()
         form = QFormLayout(file_page)
-        form.addRow("File", row(self.file, button("Choose…", self._choose_file)))
-        form.addRow("Mimetype", self.mimetype)
+        form.addRow("File:", row(self.file, button("Choose…", self._choose_file)))
+        form.addRow("Mimetype:", self.mimetype)
         file_page.setFocusProxy(self.file)
         self._recorded = ValueView("Recorded input", most_lines=None)
         self._pages = {FIELDS: self.fields, FILE: file_page, RECORDED: self._recorded}

@@ -31,7 +31,7 @@ def edit_breakpoint(parent: QWidget, session: Session, key: int) -> None:
     Form(
         parent,
         "Breakpoint",
-        {"If the &text matches": pattern, "On &call number": call, "&Pause": when},
+        {"If the &text matches:": pattern, "On &call number:": call, "&Pause:": when},
         store,
     ).ask()
 

@@ -39,10 +39,10 @@ class ScorerDialog(Form):
         )
         self._about = Label(meaning="dim")
         inputs = {
-            "&Scorer": self.kind,
-            "Where": row(self.place, self._choose),
-            "&Languages": self.languages,
-            "&Key": self.key,
+            "&Scorer:": self.kind,
+            "Where:": row(self.place, self._choose),
+            "&Languages:": self.languages,
+            "&Key:": self.key,
         }
         super().__init__(parent, "Safety Scorer", inputs, lambda: None)  # type: ignore[arg-type]
         self.rows.insertRow(1, self._about)
