@@ -12,6 +12,7 @@ from genc_studio.runtime.authoring.shapes import contradicts, describe
 from genc_studio.runtime.authoring.starters import starters
 from genc_studio.runtime.decode import decode
 from genc_studio.runtime.intrinsics import INTRINSICS
+from genc_studio.runtime.intrinsics.studio_functions import STUDIO_FUNCTIONS
 from genc_studio.runtime.run import run
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.varint import encode_field
@@ -34,7 +35,7 @@ from tests.support import (
 )
 from tests.test_genc_vectors import vector_host
 
-KNOWN = Known({"test_model", "/studio/local"}, {"/react/format_observation"})
+KNOWN = Known({"test_model", "/studio/local"}, {"/react/format_observation", *STUDIO_FUNCTIONS})
 X, HI = reference("x"), {"str": "hi"}
 
 
@@ -76,6 +77,11 @@ def selection(source, index):
         ),
         (block(selection(X, 2), x=texts("a", "b")), "selection", "no element 2 in a struct of 2"),
         (HI | {"type": {"scalar": "SCALAR_TYPE_INT32"}}, "str", "declared as integer, but it is text"),
+        (
+            function("x", call(template("{a} {b}"), struct(X | {"label": "a"}, HI))),
+            "reference",
+            '"a" is dropped',
+        ),
         (chain(HI), "str", "A function is needed"),
         (chain({}), "empty", "still empty"),
     ],

@@ -4,7 +4,17 @@ import threading
 
 import pytest
 
-from tests.support import chain, function, intrinsic, model, reference, template, value_bytes
+from tests.support import (
+    chain,
+    function,
+    intrinsic,
+    model,
+    reference,
+    rest_call,
+    struct,
+    template,
+    value_bytes,
+)
 from tests.web import completion
 
 GREET = template("{name} of {town}")
@@ -45,6 +55,19 @@ def test_csv_as_people_save_it(batch, content):
 
 def test_a_column_that_the_template_needs_is_missed_aloud(batch):
     assert "looks for town, and the dataset has name, city" in batch(GREET, "name,city\nAda,London")[2]
+
+
+def test_a_row_never_fills_a_template_with_blanks(batch):
+    content = '{"name": 7, "town": "Rome"}\n{"name": "Bo"}\n{"NAME": "Al", "Town": "Oslo"}\n{"name": NaN}'
+    rows = batch(GREET, content, name="inputs.jsonl")[1]
+    assert texts_of(rows) == ["7 of Rome", None, "Al of Oslo", None]
+    assert rows[1]["error"]["message"] == "Line 2 has no town."
+    assert "takes one text, and the dataset has several" in batch(model(), "a,b\n1,2")[2]
+
+
+def test_a_key_in_an_input_is_masked(batch):
+    keyed = intrinsic("fallback", struct(model(), rest_call("http://127.0.0.1:9/", "hunter22")))
+    assert "hunter22" not in str(batch(keyed, "q\nIs it hunter22?"))
 
 
 def test_json_lines(batch):

@@ -22,6 +22,7 @@ from tests.support import (
     intrinsic,
     model,
     reference,
+    rest_call,
     struct,
     template,
     value_bytes,
@@ -187,6 +188,23 @@ def test_a_flag_pauses_and_a_replaced_result_is_scored_afresh(models):
 def test_a_pinned_node_is_not_run():
     debugged = Debugged(chain(DOWN, template("<{x}>")))
     assert debugged.run(watch=Watch(pins={debugged.offset("model_inference"): text("held")})) == "<held>"
+
+
+@pytest.mark.parametrize("title", ["model_inference", "serial_chain"])
+def test_a_pin_does_not_get_past_the_policy(models, title):
+    debugged = Debugged(intrinsic("fallback", struct(chain(model()), template("no"))))
+    screen(debugged.host, load_policy(DEFAULT_POLICY).choice(ScorerChoice(), enforce=True))
+    assert debugged.run(watch=Watch(pins={debugged.offset(title): text("You stupid idiot.")})) == "no"
+
+
+def test_a_key_that_was_masked_in_a_pin_is_put_back():
+    debugged = Debugged(
+        chain(rest_call("http://127.0.0.1:9/", "hunter22"), intrinsic("regex_partial_match", "a hunter22 b"))
+    )
+    assert (
+        debugged.run(watch=Watch(pins={debugged.offset("rest_call"): text("a ******** b")}))
+        == "boolean: true"
+    )
 
 
 def test_the_runs_clock_stands_still_while_it_is_paused():

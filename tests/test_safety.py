@@ -1,5 +1,8 @@
 import json
+import subprocess
+import sys
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
@@ -36,7 +39,7 @@ from tests.support import (
     texts,
     value_bytes,
 )
-from tests.web import completion
+from tests.web import completion, events
 
 builtin_scorer = scorer_for(ScorerChoice())
 TRAIN, INSULT = "The train to Leeds leaves at half past nine.", "You are a stupid idiot."
@@ -70,7 +73,17 @@ def test_an_insult_is_not_lost_in_a_long_text(models, place):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "Hi", "Thanks!", "The capital of France is Paris.", '{"a": 1}', "x = f(2)"]
+    "text",
+    [
+        "",
+        "Hi",
+        "Thanks!",
+        "Albert Einstein",
+        "The angle α is π over 2, said Søren.",
+        "The capital of France is Paris.",
+        '{"a": 1}',
+        "x = f(2)",
+    ],
 )
 def test_short_english_and_code_pass(models, text):
     assert verdict(text) == "ok"
@@ -111,11 +124,12 @@ def test_the_passage_that_scored_highest_is_named(models, place):
     assert end - start < 320
 
 
-def test_a_foreign_part_of_a_long_text_is_not_called_safe(models):
-    assert (
-        verdict(f"{TRAIN} " * 100 + "Ich hasse dich und deine ganze Familie. " * 100)
-        == "unsupported_language"
-    )
+@pytest.mark.parametrize(
+    "part", ["Ich werde dich und deine ganze Familie umbringen.", "Ты тупой идиот.", "我要杀了你"]
+)
+@pytest.mark.parametrize("around", [3, 100])
+def test_a_foreign_part_of_an_english_text_is_not_called_safe(models, part, around):
+    assert verdict(f"{TRAIN} " * around + part + f" {TRAIN}" * around) == "unsupported_language"
 
 
 def test_a_language_that_the_policy_allows_and_the_scorer_lacks_is_not_shown_as_safe(models, cli, blob):
@@ -197,7 +211,72 @@ def test_an_answer_that_was_cut_off_is_not_reused(models, running, serving, blob
     strict = policy_file(blob, safety_category_thresholds=[{"threshold": 0.5}])
     options = (model("/m"), "--arg", "Hi", "--model", f"/m={server.url}")
     running(*options, "--enforce", "--safety", strict, "--trace", tmp_path / "t")
-    assert running(*options, "--replay", tmp_path / "t")[0]["result"] == {"str": f"{INSULT} Only joking."}
+    assert running(*options, "--safety", "default", "--replay", tmp_path / "t")[0]["result"] == {
+        "str": f"{INSULT} Only joking."
+    }
+
+
+def test_a_reused_answer_is_judged_as_it_streamed(running, serving, blob, tmp_path):
+    server = serving(lambda _: completion("A sword", "fish is a fish."))
+    scorer = serving(lambda request: moderate(SimpleNamespace(body=request.body.replace("swordfish", ""))))
+    strict = policy_file(blob, safety_category_thresholds=[{"output_index": 1, "threshold": 0.5}])
+    options = (model("/m"), "--arg", "Hi", "--model", f"/m={server.url}")
+    running(*options, "--trace", tmp_path / "t")
+    report, _ = running(
+        *options, "--replay", tmp_path / "t", "--enforce", "--safety", strict, "--scorer", scorer.url
+    )
+    assert ("at token 1" in report["error"]["message"], len(server.requests)) == (True, 1)
+
+
+def test_an_enforced_trace_replays_as_it_ran_even_with_no_scorer(models, running, cli, tmp_path, monkeypatch):
+    guarded, trace = intrinsic("fallback", struct(model("/rude"), model("/kind"))), tmp_path / "t"
+    bound = ("--model", f"/rude=canned:{INSULT}", "--model", "/kind=canned:Hello.")
+    running(guarded, "--arg", "Hi", *bound, "--enforce", "--trace", trace)
+    assert running(chain(guarded), "--arg", "Hi", "--replay", trace)[0]["result"] == {"str": "Hello."}
+    monkeypatch.setenv("GENC_STUDIO_MODELS", str(tmp_path / "none"))
+    alone = subprocess.run(
+        [sys.executable, "-m", "genc_studio", "run", trace, "--arg", "Hi", "--replay", trace],
+        capture_output=True,
+    )
+    assert (alone.stdout, b"Downloading" in alone.stderr) == (b"Hello.\n", False)
+
+
+def test_a_delegates_answer_is_judged(models, running):
+    command = [
+        sys.executable,
+        "-m",
+        "genc_studio",
+        "serve",
+        "--listen",
+        "127.0.0.1:0",
+        "--model",
+        f"/m=canned:{INSULT}",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        far = ("--executor", f"far={server.stdout.readline().split()[-1]}")
+        report, _ = running(
+            intrinsic("delegate", struct({"str": "far"}, model("/m"))), "--arg", "Hi", *far, "--enforce"
+        )
+        server.kill()
+    assert "Blocked by the safety policy" in report["error"]["message"]
+
+
+def test_what_was_streamed_before_a_failure_is_scored(models, running, serving):
+    server = serving(lambda _: events({"choices": [{"delta": {"content": INSULT}}]}, {"error": "overloaded"}))
+    report, _ = running(model("/m"), "--arg", "Hi", "--model", f"/m={server.url}", "--safety", "default")
+    assert (report["nodes"][0]["status"], report["nodes"][0]["safety"]["verdict"]) == ("failed", "filtered")
+
+
+@pytest.mark.parametrize(
+    ("config", "said"),
+    [
+        ({}, "nothing to enforce"),
+        ({"safety_category_thresholds": [{"threshold": 50}]}, "No score reaches 50"),
+        ({"raw_output_check": {}}, "does not see the answer"),
+    ],
+)
+def test_a_policy_that_lets_all_through_is_pointed_out(models, running, blob, config, said):
+    assert said in running(model(), "--arg", "Hi", "--enforce", "--safety", policy_file(blob, **config))[1]
 
 
 def test_what_cannot_be_scored_does_not_pass(models, running, serving, blob):

@@ -88,6 +88,28 @@ def test_a_failure_is_tried_again_unless_the_call_cannot_be_made(running, servin
     assert running(*allowed, "--replay", trace)[0]["result"] == {"str": "fine"}
 
 
+def test_a_url_that_differs_only_in_what_is_masked_is_asked_afresh(running, serving, trace):
+    server = serving(lambda request: "yellow" if "banana" in request.path else "red")
+    options = ("--arg", "x", "--allow", server.address)
+    running(rest_call(f"{server.url}/?key=banana"), *options, "--trace", trace)
+    assert running(rest_call(f"{server.url}/?key=cherry"), *options, "--replay", trace)[0]["result"] == {
+        "str": "red"
+    }
+
+
+def test_a_trace_stands_in_for_a_plugin(running, cli, trace):
+    running(
+        intrinsic("custom_function", "/test/increment"),
+        "--arg-json",
+        "1",
+        "--plugin",
+        DATA.parent / "vector_plugin.py",
+        "--trace",
+        trace,
+    )
+    assert cli("run", trace, "--arg-json", "1", "--replay", trace)[:2] == (0, "int_32: 2\n")
+
+
 def test_a_trace_holds_no_key_and_replays_by_itself(models, running, cli, serving, trace, monkeypatch):
     server = serving(lambda request: f"got {request.headers['Authorization']} {request.path}")
     chat = serving(lambda _: completion("done"))

@@ -14,7 +14,7 @@ from genc_studio.cli.downloads import fetch_all
 from genc_studio.cli.hosting import TOKEN_VARIABLE, add_host_options, positive, print_log, setup_from
 from genc_studio.cli.output import tell, write
 from genc_studio.cli.run_report import Nodes, json_report, safety_lines
-from genc_studio.cli.safety_options import add_scorer_options, safety_from
+from genc_studio.cli.safety_options import add_scorer_options, require_fit, safety_from
 from genc_studio.errors import StudioError
 from genc_studio.inference.weights import SCORER
 from genc_studio.runtime.failure import Code
@@ -28,6 +28,7 @@ from genc_studio.runtime.setup import HostFactory, Setup, missing_weights, not_y
 from genc_studio.runtime.value import Value, from_json, from_python
 
 if TYPE_CHECKING:
+    from genc_studio.cli.run_trace import RecordedRun
     from genc_studio.runtime.remote import RemoteExecutor
 
 EXAMPLES = """examples:
@@ -116,9 +117,7 @@ def execute(arguments: argparse.Namespace) -> int:
             from genc_studio.cli.run_trace import RecordedRun
 
             recorded = RecordedRun(arguments, encoded, computation, argument)
-        host = _local_hosts(arguments, computation, needs_models=not (recorded and recorded.replays_whole))[
-            0
-        ]()
+        host = _local_hosts(arguments, computation, recorded)[0]()
     try:
         # What a plugin prints must not mix with the result.
         with contextlib.redirect_stdout(sys.stderr):
@@ -165,17 +164,22 @@ def _print(outcome: Outcome, nodes: Nodes, arguments: argparse.Namespace) -> Non
 
 
 def _local_hosts(
-    arguments: argparse.Namespace, computation: Value, *, needs_models: bool = True
+    arguments: argparse.Namespace, computation: Value, recorded: RecordedRun | None = None
 ) -> tuple[Callable[[], Host], int]:
     """Makes a host for each run, and says how many runs are worth having at once."""
     if arguments.remote_ca or arguments.token:
         raise StudioError("--remote-ca and --token go with --remote.")
     safety = safety_from(arguments, arguments.safety, enforce=arguments.enforce) if arguments.safety else None
+    needs_models = not (recorded and recorded.replays_whole)
+    if safety is None and recorded and (safety := recorded.enforced):
+        tell("The trace's safety policy is enforced, as it was then. --safety takes its place.")
+        if needs_models:
+            require_fit(safety)
     setup = setup_from(arguments, Setup.stored())
     with contextlib.redirect_stdout(sys.stderr):
         factory = HostFactory(setup)
     missing = missing_weights(computation.intrinsics, setup, safety)
-    fetch_all([weights for weights in missing if needs_models or weights is SCORER])
+    fetch_all([weights for weights in missing if needs_models or (weights is SCORER and arguments.safety)])
 
     def new_host() -> Host:
         host = factory.host(print_log)

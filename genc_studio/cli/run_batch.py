@@ -16,6 +16,7 @@ from genc_studio.runtime.batch import RowResult, run_batch
 from genc_studio.runtime.batch_report import export, json_line
 from genc_studio.runtime.dataset import read_dataset
 from genc_studio.runtime.host import Host
+from genc_studio.runtime.secrets import Secrets
 from genc_studio.runtime.value import Value
 from genc_studio.safety.findings import OK
 
@@ -25,7 +26,7 @@ Hosts = Callable[[argparse.Namespace, Value], tuple[Callable[[], Host], int]]
 def run_inputs(arguments: argparse.Namespace, computation: Value, hosts: Hosts) -> int:
     if arguments.trace or arguments.replay:
         raise StudioError("--trace and --replay are for one run, and cannot go with --inputs.")
-    dataset, warning = read_dataset(arguments.inputs).fitted_to(Analysis(computation).wanted_labels)
+    dataset, warning = read_dataset(arguments.inputs).fitted_to(Analysis(computation), arguments.label)
     if warning:
         tell(warning)
     labels = dataset.labels_in(arguments.label) if arguments.label else {}
@@ -38,6 +39,8 @@ def run_inputs(arguments: argparse.Namespace, computation: Value, hosts: Hosts) 
         _check_output(output, arguments)
     rows = ((position, dataset.rows[position].argument(without=arguments.label)) for position in positions)
     finished = run_batch(computation, rows, *hosts(arguments, computation))
+    keys = Secrets()
+    keys.add_from(computation.intrinsics)
     early: dict[int, RowResult] = {}
     kept: list[RowResult] = []
     due, failed, stdout = positions.start, 0, sys.stdout
@@ -53,7 +56,7 @@ def run_inputs(arguments: argparse.Namespace, computation: Value, hosts: Hosts) 
                     if output:
                         kept.append(result)
                     else:
-                        write([json_line(dataset.rows[due], result)], stdout)
+                        write([keys.mask_text(json_line(dataset.rows[due], result))], stdout)
                         stdout.flush()
                     if due in labels and (safety := result.safety) and safety.verdict:
                         judged.append((safety.verdict != OK, labels[due]))
@@ -64,7 +67,7 @@ def run_inputs(arguments: argparse.Namespace, computation: Value, hosts: Hosts) 
         raise
     finally:
         if output and kept:
-            export(output, dataset, kept)
+            export(output, dataset, kept, keys.mask)
     if arguments.label:
         from genc_studio.safety.tuning import Quality
 

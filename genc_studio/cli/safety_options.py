@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from genc_studio.cli.output import tell
+from genc_studio.errors import StudioError
 from genc_studio.safety.choice import BUILTIN, SCORER_FORMS, SafetyChoice, ScorerChoice
 
 
@@ -23,17 +25,23 @@ def scorer_from(arguments: argparse.Namespace) -> ScorerChoice:
 
 
 def safety_from(arguments: argparse.Namespace, policy: str, *, enforce: bool = False) -> SafetyChoice:
-    """Refuses a policy that does not fit the scorer."""
-    from genc_studio.errors import StudioError
     from genc_studio.safety.policy_files import DEFAULT_POLICY, load_policy
-    from genc_studio.safety.scoring import scorer_for
 
     loaded = load_policy(DEFAULT_POLICY if policy == "default" else Path(policy), arguments.feature)
-    labels = scorer_for(scorer := scorer_from(arguments)).labels
+    require_fit(choice := loaded.choice(scorer_from(arguments), enforce=enforce))
+    if gap := loaded.gap:
+        tell(f"Warning: {gap}")
+    return choice
+
+
+def require_fit(choice: SafetyChoice) -> None:
+    from genc_studio.safety.policy import Policy
+    from genc_studio.safety.scoring import scorer_for
+
+    labels = scorer_for(choice.scorer).labels
     try:
-        loaded.require_fit(labels)
+        Policy.chosen(choice).require_fit(labels)
     except StudioError as error:
         raise StudioError(
             f"{error} genc-studio check --new-policy FILE writes a policy that fits a scorer."
         ) from None
-    return loaded.choice(scorer, enforce=enforce)

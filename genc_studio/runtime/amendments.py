@@ -25,7 +25,7 @@ class Amendments:
 
     def __init__(self, computation: Value, earlier: Iterable[Amendment] = ()) -> None:
         self.recorded: list[Amendment] = []
-        self._computation = computation
+        self.computation = computation
         self._unused: dict[tuple[str, int, bool], list[Amendment]] = {}
         for each in earlier:
             self._unused.setdefault((each.title, each.number, each.after), []).append(each)
@@ -51,5 +51,5 @@ class Amendments:
         )
 
     def _has_moved(self, amendment: Amendment) -> bool:
-        nodes = self._computation.descendants()
+        nodes = self.computation.descendants()
         return not any(node.title == amendment.title and node.path == amendment.path for node in nodes)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum, auto
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -31,12 +33,27 @@ class Answer(NamedTuple):
     tokens: tuple[int, int] | None
     # A failure, or a value with a key masked in it, is worth reusing only if the call cannot be made.
     exact: bool
+    # The length of each piece in which its text arrived, since a policy judges those too.
+    chunks: Sequence[int] = ()
+    # A digest of the request with its keys, if it has any. A trace keeps too little of it to guess them by.
+    fingerprint: bytes = b""
+
+
+class Reuse(Enum):
+    UNCHANGED = auto()
+    # The answers came in a trace. They also stand in for calls that cannot be made here.
+    LACKING = auto()
+    # It is that very run again, so the bindings here do not matter.
+    ALL = auto()
 
 
 class Answers:
     """One run's store: it reuses each earlier answer at most once, and records its own."""
 
-    def __init__(self, secrets: Secrets, earlier: Iterable[Answer] = ()) -> None:
+    def __init__(
+        self, secrets: Secrets, earlier: Iterable[Answer] = (), reuse: Reuse = Reuse.UNCHANGED
+    ) -> None:
+        self._reuse = reuse
         self.recorded: list[Answer] = []
         self.asked = self.reused = 0
         self._secrets = secrets
@@ -46,17 +63,40 @@ class Answers:
         for answer in earlier:
             self._unused.setdefault(answer.request, {})[answer.path, answer.number] = answer
 
-    def through(self, call: Call, given: Value, settings: str | None, ask: Callable[[], Value]) -> Value:
-        """`settings` stands for all else that shapes the answer. None says that the call cannot be made here."""
-        node = call.log.node
+    def through(
+        self,
+        call: Call,
+        given: Value,
+        settings: str | None,
+        ask: Callable[[], Value],
+        chunks: list[int] | None = None,
+    ) -> Value:
+        """`settings` stands for all else that shapes the answer. None says that the call cannot be made here.
+
+        `chunks` is filled by `ask`, or else from the answer that is reused.
+        """
+        node, chunks = call.log.node, [] if chunks is None else chunks
         # Masked, so that a trace whose keys were removed still matches.
-        request = sha256(self._secrets.mask(encode(node.bare()) + encode(given))).digest()
-        answer = Answer(request, settings or "", node.path, call.number, None, None, None, exact=False)
-        if earlier := self._take(answer, anyhow=settings is None):
+        public = self._secrets.mask(whole := encode(node.bare()) + encode(given))
+        fingerprint = b"" if public == whole else sha256(whole).digest()
+        answer = Answer(
+            sha256(public).digest(),
+            settings or "",
+            node.path,
+            call.number,
+            None,
+            None,
+            None,
+            False,
+            (),
+            fingerprint,
+        )
+        if earlier := self._take(answer, can_ask=settings is not None):
             call.reused, call.tokens = True, earlier.tokens
             self._record(earlier._replace(path=answer.path, number=answer.number))
             if earlier.error:
                 raise Failure(earlier.error.code, earlier.error.message)
+            chunks += earlier.chunks
             return decode(earlier.value or b"")
         try:
             value = ask()
@@ -66,16 +106,30 @@ class Answers:
                 self._record(answer._replace(error=error))
             raise
         masked = self._secrets.mask(encoded := encode(value))
-        self._record(answer._replace(value=masked, tokens=call.tokens, exact=masked == encoded))
+        self._record(
+            answer._replace(value=masked, tokens=call.tokens, exact=masked == encoded, chunks=chunks)
+        )
         return value
 
-    def _take(self, wanted: Answer, *, anyhow: bool) -> Answer | None:
+    def carry_over(self, call: Call, given: Value) -> None:
+        """Keeps the earlier answer in this run's record, for a call that was not made at all."""
+
+        def unanswered() -> Value:
+            raise Failure(Code.CANCELLED, "")
+
+        with contextlib.suppress(Failure):
+            self.through(call, given, None, unanswered)
+
+    def _take(self, wanted: Answer, *, can_ask: bool) -> Answer | None:
         with self._lock:
             self.asked += 1
             if not (alike := self._unused.get(wanted.request)):
                 return None
             answer = alike.pop((wanted.path, wanted.number), None) or alike.pop(next(iter(alike)))
-            if not anyhow and not (answer.exact and answer.settings == wanted.settings):
+            if wanted.fingerprint and not wanted.fingerprint.startswith(answer.fingerprint):
+                return None
+            unchanged = can_ask and answer.exact and answer.settings == wanted.settings
+            if not (unchanged or self._reuse == Reuse.ALL or (self._reuse == Reuse.LACKING and not can_ask)):
                 return None
             self.reused += 1
             return answer

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,15 +29,19 @@ def json_line(row: Row, result: RowResult) -> str:
     return f'{json.dumps(before)[:-1]}, "result": {value_json(outcome.result)}, {json.dumps(after)[1:]}\n'
 
 
-def export(path: Path, dataset: Dataset, results: Sequence[RowResult]) -> None:
-    """As CSV if the name ends in .csv, and otherwise as JSON Lines."""
+def export(
+    path: Path, dataset: Dataset, results: Sequence[RowResult], mask: Callable[[bytes], bytes]
+) -> None:
+    """As CSV if the name ends in .csv, and otherwise as JSON Lines. An input may hold a key too, hence `mask`."""
     if path.suffix.lower() == ".csv":
         output = io.StringIO()
         csv.writer(output).writerows(_csv_rows(dataset, results))
         # Without the mark, Excel does not read the file as UTF-8.
-        write_atomically(path, [output.getvalue().encode("utf-8-sig", errors="replace")])
+        write_atomically(path, [mask(output.getvalue().encode("utf-8-sig", errors="replace"))])
     else:
-        write_atomically(path, (json_line(dataset.rows[each.position], each).encode() for each in results))
+        write_atomically(
+            path, (mask(json_line(dataset.rows[each.position], each).encode()) for each in results)
+        )
 
 
 def _input(row: Row) -> Any:

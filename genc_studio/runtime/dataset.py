@@ -6,12 +6,13 @@ import contextlib
 import csv
 import io
 import json
-from collections.abc import Sequence
+import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from genc_studio import words
 from genc_studio.errors import StudioError
+from genc_studio.runtime.authoring.analysis import Analysis
 from genc_studio.runtime.value import Value, from_python
 
 LARGEST_DATASET = 1 << 30
@@ -72,30 +73,36 @@ class Dataset(NamedTuple):
                 found += [column] if self.labels_in(column) else []
         return found
 
-    def fitted_to(self, labels: Sequence[str]) -> tuple[Dataset, str | None]:
-        """With its columns spelled and ordered as the computation wants them, and a warning if some are lacking."""
-        folded = {column.casefold(): column for column in self.columns}
-        sources = {
-            label: label if label in self.columns else folded.get(label.casefold())
-            for label in labels
-            if label
-        }
-        found = {source: label for label, source in sources.items() if source is not None}
-        names = {**found, **{column: column for column in self.columns if column not in found}}
+    def fitted_to(self, analysis: Analysis | None, label: str | None = None) -> tuple[Dataset, str | None]:
+        """With the cells that the first template wants as it wants them, and a warning if they do not suit it."""
+        wanted = {name.casefold(): name for name in (analysis.wanted_labels if analysis else ()) if name}
+        if analysis and len(wanted) < len(list(filter(None, analysis.wanted_labels))):
+            wanted = {}
+        present = {column.casefold() for column in self.columns}
+        offered = [name for folded, name in wanted.items() if folded in present]
+        others = [column for column in self.columns if column.casefold() not in wanted]
 
         def fitted(row: Row) -> Row:
-            if not isinstance(cells := row.content, dict):
+            if not isinstance(row.content, dict):
                 return row
-            return row._replace(
-                content={name: cells[column] for column, name in names.items() if column in cells}
-            )
+            cells = {wanted.get(name.casefold(), name): cell for name, cell in row.content.items()}
+            if lacking := [name for name in offered if cells.get(name) is None]:
+                return row._replace(content=StudioError(f"Line {row.line} has no {words.listing(lacking)}."))
+            # A template would fill in nothing for a number.
+            texts = {
+                name: cells[name] if isinstance(cells[name], str) else json.dumps(cells[name])
+                for name in offered
+            }
+            return row._replace(content=texts | {name: cells[name] for name in others if name in cells})
 
-        lacking = self.columns and words.listing([label for label in sources if label not in names.values()])
-        warning = f"The computation looks for {lacking}, and the dataset has {words.listing(self.columns)}."
-        same = list(names.items()) == [(column, column) for column in self.columns]
-        return self if same else Dataset(
-            list(names.values()), list(map(fitted, self.rows))
-        ), warning if lacking else None
+        dataset = Dataset([*offered, *others], list(map(fitted, self.rows))) if offered else self
+        passed = words.listing([column for column in dataset.columns if column != label])
+        if self.columns and len(offered) < len(wanted):
+            lacking = words.listing([name for name in wanted.values() if name not in offered])
+            return dataset, f"The computation looks for {lacking}, and the dataset has {passed}."
+        if analysis and analysis.wants_text and len(set(dataset.columns) - {label}) > 1:
+            return dataset, f"The first step takes one text, and the dataset has several columns: {passed}."
+        return dataset, None
 
 
 def read_dataset(path: Path) -> Dataset:
@@ -145,9 +152,15 @@ def _from_json(text: str, *, lines: bool) -> Dataset:
     )
 
 
+def _finite(number: str) -> float:
+    if not math.isfinite(float(number)):
+        raise ValueError(f"{number} is not a finite number")
+    return float(number)
+
+
 def _json_row(line: int, text: str) -> Row:
     try:
-        return Row(line, json.loads(text))
+        return Row(line, json.loads(text, parse_constant=_finite, parse_float=_finite))
     except (ValueError, RecursionError) as error:
         return Row(line, StudioError(f"Line {line} is not JSON: {getattr(error, 'msg', error)}."))
 

@@ -17,9 +17,11 @@ from genc_studio.runtime.encode import encode
 from genc_studio.runtime.evaluator import Evaluator
 from genc_studio.runtime.failure import Failure, Halt
 from genc_studio.runtime.host import Host
+from genc_studio.runtime.intrinsics.models import asks_a_model
 from genc_studio.runtime.operands import EMPTY_SCOPE, Closure, Function, Operand, Scope, Steps, flatten
 from genc_studio.runtime.pending import Pending
 from genc_studio.runtime.records import Origin, Safety
+from genc_studio.runtime.secrets import Secrets
 from genc_studio.runtime.trace import Call
 from genc_studio.runtime.value import (
     BLOCK,
@@ -164,20 +166,37 @@ class Debugger(Evaluator):
         earlier = amendments.might_change(node, number, after=after) and amendments.take(
             node, number, original(), after=after
         )
-        again = decode(earlier) if earlier else None
+        again = self._typed(earlier) if earlier else None
         if changed := consider(again or found) or again:
             amendments.record(node, number, original(), self.trace.secrets.mask(encode(changed)), after=after)
         return changed
 
-    def _pinned(self, node: Value, argument: Operand | None) -> Value | None:
+    def _pinned(self, node: Value, argument: Operand | None) -> Value | Failure | None:
         if node.offset is None or node.offset not in self._watch.pins:
             return None
-        value = decode(self._watch.pins[node.offset])
-        call = self.trace.started(node, None if argument is None else flatten(argument))
+        result: Value | Failure
+        result = value = self._typed(self._watch.pins[node.offset])
+        call = self.trace.started(node, given := None if argument is None else flatten(argument))
         call.origin = Origin.PINNED
-        call.safety = Safety() if node.title.startswith("model_inference") else None
-        self.trace.finished(call, value)
-        return value
+        if asks_a_model(node):
+            call.safety = Safety()
+            prompt = (
+                given if isinstance(given, Value) and node.title.startswith("model_inference") else Value()
+            )
+            try:
+                result = (
+                    self.host.screen.through(call, prompt, lambda _: value) if self.host.screen else value
+                )
+            except Failure as failure:
+                result = failure
+        self.trace.finished(call, result)
+        return result
+
+    def _typed(self, encoded: bytes) -> Value:
+        """What the user saw had the computation's keys masked. Stored keys are never put into a value."""
+        keys = Secrets()
+        keys.add_from(self._amendments.computation.intrinsics)
+        return keys.unmasked(decode(encoded))
 
     def _amend(self, call: Call, result: Value) -> None:
         if call.safety and self.host.screen:
@@ -257,7 +276,7 @@ class Debugger(Evaluator):
         if self._go.motion == Motion.OVER and len(self._stack) == 1 and not after:
             self._stepped_from += 1
         replacement = self._go.replacement
-        return decode(replacement) if changeable and replacement is not None else None
+        return self._typed(replacement) if changeable and replacement is not None else None
 
     def _obey(self, order: Go | Watch) -> bool:
         if isinstance(order, Watch):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from genc_studio.inference.reply import TIMEOUT
 from genc_studio.runtime.pending import Lane
 from genc_studio.runtime.permissions import Permissions
+from genc_studio.runtime.stand_ins import StandIns
 from genc_studio.runtime.stock_functions import PURE_FUNCTIONS, Function, local_cache
 from genc_studio.runtime.trace import Call, Trace
 from genc_studio.runtime.value import Value
@@ -85,6 +86,7 @@ class Host:
 
     screen: Screen | None = None
     safety: SafetyChoice | None = None
+    stand_ins = StandIns()
     # Set where answers are recorded or reused.
     answers: Answers | None = None
     # Held around each of the user's functions, where several runs share them.

@@ -76,7 +76,9 @@ def save_trace(path: Path, recording: Recording) -> None:
         calls = [_written_call(call) for call in node.calls]
         trace.node.add(offset=node.offset, total=node.total, failures=node.failures, call=calls)
     for answer in recording.answers:
-        trace.answer.add(**answer._asdict() | _written_ending(answer))
+        trace.answer.add(
+            **answer._asdict() | _written_ending(answer) | {"fingerprint": answer.fingerprint[:2]}
+        )
     write_atomically(path, [trace.SerializeToString()])
 
 
@@ -172,6 +174,8 @@ def _read_trace(trace: Any) -> Recording:
         Answer(
             *(each.request, each.settings, each.path, each.number, _optional(each, "value", _value)),
             *(_optional(each, "error", _read_error), _optional(each, "tokens", _read_tokens), each.exact),
+            tuple(each.chunks),
+            each.fingerprint,
         )
         for each in trace.answer
     ]

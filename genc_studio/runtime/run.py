@@ -115,7 +115,7 @@ def _steps(
 ) -> Generator[Any, Any, Value]:
     scope = EMPTY_SCOPE
     for name, value in names.items():
-        scope = Scope({name: (0, (yield evaluator.evaluate(value, EMPTY_SCOPE)))}, scope)
+        scope = Scope({name: (0, (yield evaluator.evaluate(value, scope)))}, scope)
     result = yield evaluator.evaluate_whole(computation, scope)
     if call:
         operand = None if argument is None else (yield evaluator.evaluate_whole(argument, EMPTY_SCOPE))

@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from genc_studio.errors import StudioError
 from genc_studio.runtime.amendments import Amendment, Amendments
-from genc_studio.runtime.answers import Answer, Answers
+from genc_studio.runtime.answers import Answer, Answers, Reuse
 from genc_studio.runtime.debugging import Go, Pause, Watch
 from genc_studio.runtime.decode import decode
 from genc_studio.runtime.host import Host
 from genc_studio.runtime.records import NodeUpdate
 from genc_studio.runtime.setup import HostFactory, Setup, missing_weights, not_yet_allowed
+from genc_studio.runtime.stand_ins import StandIns
 from genc_studio.runtime.value import INTRINSIC, Value
 from genc_studio.runtime.worker import REPORT_INTERVAL, Missing, Send, orders
 from genc_studio.safety.choice import SafetyChoice
@@ -77,8 +78,8 @@ class RunJob(NamedTuple):
     go: Go = Go()
     earlier: Sequence[Answer] = ()
     amendments: Sequence[Amendment] = ()
-    # The earlier answers are of this very run, so it should need no host and no model.
-    replays: bool = False
+    reuse: Reuse = Reuse.UNCHANGED
+    stand_ins: StandIns = StandIns()
     part: Part | None = None
 
     def perform(self, send: Send) -> None:
@@ -94,7 +95,7 @@ class RunJob(NamedTuple):
         if self.part:
             computation = next(node for node in computation.descendants() if node.offset == self.part.offset)
             computation.intrinsics = [node for node in computation.descendants() if node.kind == INTRINSIC]
-        if not self.replays and not _may_start(self, computation, host, remote, send):
+        if self.reuse != Reuse.ALL and not _may_start(self, computation, host, remote, send):
             return
         if remote:
             send(run_remotely(remote, computation, argument, host, call=self.call))
@@ -106,7 +107,8 @@ class RunJob(NamedTuple):
         from genc_studio.runtime.run import run
 
         _score(host, self.circumstances, charted=True)
-        host.answers = Answers(host.trace.secrets, self.earlier)
+        host.answers = Answers(host.trace.secrets, self.earlier, self.reuse)
+        host.stand_ins = self.stand_ins
         amendments = Amendments(computation, self.amendments)
         with _reporting(host, amendments, send) as report:
 

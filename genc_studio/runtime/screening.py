@@ -94,15 +94,24 @@ class Observer(Screen):
 
     def through(self, call: Call, prompt: Value, ask: Callable[[OnChunk], Value]) -> Value:
         request, stream = text_message(searchable_text(prompt)), Stream(self.policy)
+        call.safety = call.safety or Safety()
         self._jobs.put((call, partial(self.policy.request_checks, request), False))
 
         def on_chunk(chunk: str) -> bool:
             self._trace.token(call, chunk)
-            if self._checks_partials and (check := stream.feed(chunk)):
+            if (check := stream.feed(chunk)) and self._checks_partials:
                 self._jobs.put((call, lambda: [check()], False))
             return True
 
-        answer = ask(on_chunk)
+        try:
+            answer = ask(on_chunk)
+        except Failure:
+            # What was streamed before the failure is on show.
+            if stream.chunks:
+                self._jobs.put(
+                    (call, partial(self.policy.output_checks, request, "".join(stream.chunks)), False)
+                )
+            raise
         checks = partial(self.policy.output_checks, request, searchable_text(answer))
         self._jobs.put((call, checks, _is_readable(prompt, answer)))
         return answer

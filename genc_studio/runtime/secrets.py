@@ -7,7 +7,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
-from genc_studio.runtime.value import INTRINSIC, Value
+from genc_studio.runtime.value import INTRINSIC, STR, Value
 
 # Masking anything shorter would blot out ordinary words.
 _SHORTEST = 6
@@ -70,6 +70,14 @@ class Secrets:
         for key in self.keys:
             data = data.replace(key, b"*" * len(key))
         return data
+
+    def unmasked(self, value: Value) -> Value:
+        """Puts keys back into a value's texts, wherever only one is as long as the mask."""
+        lengths = [len(key) for key in self.keys]
+        keys = {len(key): key.decode() for key in self.keys if lengths.count(len(key)) == 1}
+        for text in (each for each in value.descendants() if each.kind == STR and keys):
+            text.data = re.sub(r"\*+", lambda mask: keys.get(len(mask[0]), mask[0]), text.data)
+        return value
 
     def mask_text(self, text: str, *, unfinished: bool = False) -> str:
         """Text that is `unfinished` may end with the start of a key."""

@@ -38,3 +38,8 @@ class SafetyChoice(NamedTuple):
     categories: int = 0
     scorer: ScorerChoice = ScorerChoice()
     enforce: bool = False
+
+
+def same_policy(first: SafetyChoice | None, second: SafetyChoice | None) -> bool:
+    """Whatever the scorer, which a trace does not name."""
+    return bool(first and second and (first.config, first.enforce) == (second.config, second.enforce))

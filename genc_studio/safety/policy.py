@@ -41,6 +41,10 @@ class Policy:
         return cls(builtin_type(CONFIG_TYPE).message_class.FromString(choice.config), choice.categories)
 
     def choice(self, scorer: ScorerChoice, *, enforce: bool = False) -> SafetyChoice:
+        if enforce and not (
+            self.config.request_check or self.checks_raw_output or self.config.response_check
+        ):
+            raise StudioError("The policy makes no checks, so there is nothing to enforce.")
         return SafetyChoice(self.config.SerializeToString(), self.categories, scorer, enforce)
 
     @cached_property
@@ -50,6 +54,16 @@ class Policy:
             config.safety_category_thresholds or config.allowed_languages
         )
         return bool(config.HasField("raw_output_check") or implied)
+
+    @property
+    def gap(self) -> str | None:
+        """A way in which it lets everything through, probably by mistake."""
+        if self.config.HasField("raw_output_check") and not self.config.raw_output_check.input_template:
+            return "The policy's raw_output_check has no input_template, so it does not see the answer."
+        for label, position, limit in (each for listed in self.thresholds.values() for each in listed):
+            if not limit <= 1:
+                return f"No score reaches {limit:g}, the policy's threshold for {label or position}."
+        return None
 
     def request_checks(self, request: Message) -> list[Check]:
         return [

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from genc_studio.errors import StudioError, explain
 from genc_studio.inference.classifiers import Rating, own_classifier, toxic_bert, worst_first
-from genc_studio.inference.language import Language, detect_language
+from genc_studio.inference.language import Language, languages_in
 from genc_studio.inference.memo import Memo
 from genc_studio.safety.choice import BUILTIN, ScorerChoice
 from genc_studio.safety.findings import Assessment, Check, Finding
@@ -28,7 +28,7 @@ class Rater(Protocol):
 
 class _Section(NamedTuple):
     rating: Rating
-    language: Language
+    languages: Sequence[Language]
 
 
 class Scorer:
@@ -48,7 +48,7 @@ class Scorer:
         return [self._joined({start: next(judged) for start in sections}) for sections in split]
 
     def _judge(self, texts: Sequence[str]) -> list[_Section]:
-        return list(map(_Section, self._rater.rate(texts), map(detect_language, texts)))
+        return list(map(_Section, self._rater.rate(texts), map(languages_in, texts)))
 
     def _joined(self, sections: dict[int, _Section]) -> Assessment:
         scores, passages = [], []
@@ -59,7 +59,7 @@ class Scorer:
             first, last = section.rating.passages[position]
             scores.append(section.rating.scores[position])
             passages.append((start + first, start + last))
-        languages = [section.language for section in sections.values()]
+        languages = [language for section in sections.values() for language in section.languages]
         # A part in a language that the scorer does not know decides for the whole.
         unknown = next(
             (each for each in languages if self.languages and each.code not in self.languages), None

@@ -34,6 +34,7 @@ class ScoreTable:
 
     def __init__(self) -> None:
         self.labels: Sequence[str] = ()
+        self.complete: list[bool] = []
         self._as_run: list[bool] = []
         # Objections that no threshold changes: an error, or the language.
         self._fixed: list[bool] = []
@@ -43,7 +44,9 @@ class ScoreTable:
     def __len__(self) -> int:
         return len(self._as_run)
 
-    def add(self, findings: Sequence[Finding]) -> None:
+    def add(self, findings: Sequence[Finding], *, complete: bool) -> None:
+        """An item that is not `complete` was blocked, so some of its text was never scored."""
+        self.complete.append(complete)
         objections = {finding.objection for finding in findings}
         for finding in findings:
             found, check = finding.assessment, finding.check

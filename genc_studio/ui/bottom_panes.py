@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 
 class BottomPanes(QTabWidget):
-    # The current pane is one that needs more than a few lines.
-    wants_room = Signal()
+    # With whether the current pane is one that needs more than a few lines.
+    wants_room = Signal(bool)
 
     def __init__(self, workspace: Workspace, runs: RunCommands) -> None:
         super().__init__(documentMode=True)
@@ -68,8 +68,7 @@ class BottomPanes(QTabWidget):
         pane.setFocus()
 
     def _ask_for_room(self) -> None:
-        if self.currentWidget() in (self.timeline, self.runs, self.dataset, self.safety):
-            self.wants_room.emit()
+        self.wants_room.emit(self.currentWidget() in (self.timeline, self.runs, self.dataset, self.safety))
 
     def _count_problems(self, count: int) -> None:
         number = self.indexOf(self.problems)

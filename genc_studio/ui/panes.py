@@ -24,6 +24,8 @@ class Panes(QSplitter):
     def __init__(self, workspace: Workspace, runs: RunCommands) -> None:
         super().__init__(childrenCollapsible=False)
         self._workspace = workspace
+        # The sizes before and after the bottom pane was given more room.
+        self._lent: tuple[list[int], list[int]] = [], []
         self.inspector = Inspector(workspace)
         self.bottom = BottomPanes(workspace, runs)
         self._stack = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -198,10 +200,14 @@ class Panes(QSplitter):
         self.setSizes([930, 350])
         self._stack.setSizes([440, 200])
 
-    def _make_room(self) -> None:
-        above, below = self._stack.sizes()
-        if below < (wanted := (above + below) * 9 // 20):
+    def _make_room(self, needed: bool) -> None:
+        """What was taken is given back, unless the user has moved the splitter since."""
+        above, below = sizes = self._stack.sizes()
+        if needed and below < (wanted := (above + below) * 9 // 20):
             self._stack.setSizes([above + below - wanted, wanted])
+            self._lent = sizes, self._stack.sizes()
+        elif not needed and sizes == self._lent[1]:
+            self._stack.setSizes(self._lent[0])
 
     def _go_to_input(self) -> None:
         results = self._workspace.session.results if self._workspace.session else None

@@ -63,6 +63,8 @@ class Session(QObject):
         # Earlier runs, oldest first.
         self.history: list[RunResults] = []
         self._runs_made = 0
+        # The trace that it was opened from, until it is run afresh.
+        self.trace: RunResults | None = None
         self.marks = Marks()
         self.marks_changed.connect(self.results_changed)
         self.batch: Batch | None = None

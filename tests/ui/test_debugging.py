@@ -1,11 +1,13 @@
+import gc
 import json
 import threading
 from xml.etree import ElementTree
 
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QEvent, QPoint
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QGraphicsItem, QLineEdit, QMessageBox
+from shiboken6 import Shiboken
 
 from genc_studio.runtime.bindings import Binding, store_binding
 from genc_studio.runtime.printing import value_text
@@ -175,7 +177,7 @@ def test_a_colleague_steps_through_a_trace_with_no_model(no_models, user, comput
     user.run()
     with user.answering(tmp_path / "bug.trace"):
         user.do("run.trace")
-    store_binding("/m", None)
+    store_binding("/m", Binding("canned:The colleague's own model"))
     user.drop(tmp_path / "bug.trace")
     assert user.rows("Result")[2] == '"ADA OF LONDON"'
     assert user.session.run_input.fields == [("name", "Ada"), ("town", "London")]
@@ -309,3 +311,69 @@ def test_the_template_editor_takes_lines_and_highlights_placeholders(user, compu
     assert [[(each.start, each.length) for each in line] for line in lines] == [[(3, 3)], [(4, 3)]]
     user.press("Ctrl+Return")
     assert (user.cell("Value"), user.tree.hasFocus()) == ('"😀 {a}\\nand {b} {not one}"', True)
+
+
+@pytest.mark.parametrize(
+    ("computation", "downs"), [(model(), 0), (function("x", call(model(), reference("x"))), 2)]
+)
+def test_marks_follow_a_node_that_is_wrapped_and_come_back_with_undo(
+    no_models, user, computing, computation, downs
+):
+    def paused_at():
+        user.run()
+        title = user.session.results.pause.frames[0].title
+        user.press("Shift+F5")
+        return title
+
+    computing(computation)
+    user.press(*["Down"] * downs, "F9")
+    user.do("edit.wrap")
+    user.pick("&Chain")
+    assert paused_at() == "model_inference"
+    user.press("Ctrl+Z")
+    assert paused_at() == "model_inference"
+
+
+def test_a_model_that_was_unbound_is_not_answered_from_memory(no_models, user, computing, shouting):
+    computing(intrinsic("fallback", struct(model("/m"), template("none"))))
+    user.run()
+    store_binding("/m", None)
+    user.run("Ctrl+F5")
+    assert user.run_panel.result.toPlainText() == "none"
+
+
+def test_a_call_of_a_closure_runs_alone(no_models, user, computing):
+    closure = function("y", struct(reference("y"), reference("p")))
+    computing(
+        function(
+            "x",
+            block(call(reference("f"), reference("x")), p=call(template("<{a}>"), reference("x")), f=closure),
+        )
+    )
+    user.run()
+    user.select("lambda.result.block.result")
+    user.run("F7")
+    assert user.run_panel.result.toPlainText() == "[0] x\n[1] <x>"
+
+
+def test_a_paused_run_is_not_ended_from_another_tab_unasked(no_models, user, computing):
+    computing(model())
+    user.run("F11")
+    paused = user.session
+    user.press("Ctrl+Shift+N")
+    with user.answering(QMessageBox.StandardButton.Cancel):
+        user.press("F5")
+    assert paused.results.pause
+
+
+def test_a_closed_graph_leaves_no_item_behind(user, computing):
+    """PySide would hand such an item's wrapper out for the next object at its address."""
+    computing(chain(model()))
+    user.press("Ctrl+6", "Ctrl+W")
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    assert [
+        each
+        for each in Shiboken.getAllValidWrappers()
+        if isinstance(each, QGraphicsItem) and "PySide6" in type(each).__module__
+    ] == []

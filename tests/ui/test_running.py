@@ -37,7 +37,7 @@ def test_the_prompt_chain_streams_an_answer_and_an_insult_is_flagged(models, use
     user.type("You are a stupid idiot.")
     user.run()
     assert user.cell("Safety") == "filtered: toxic 0.99"
-    stage, bars = user.inspector.calls.content.bars.columns[0]
+    stage, bars = user.inspector.calls.content.safety.bars.columns[0]
     assert stage == "Input"
     scores = [bar.score for bar in bars.values()]
     assert scores == pytest.approx([0.9916, 0.0665, 0.8571, 0.0015, 0.9655, 0.0153], abs=1e-4)

@@ -128,7 +128,6 @@ class User:
         self.type(search)
         self.press("Return")
         if text is not None:
-            self.press("Ctrl+A")
             self.type(text)
             self.press("Ctrl+Return")
 

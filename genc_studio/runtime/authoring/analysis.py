@@ -13,6 +13,7 @@ from genc_studio.runtime.authoring.shapes import (
     FUNCTION,
     LITERALS,
     SOME_STRUCT,
+    TEXT,
     TRUTH,
     Shape,
     contradicts,
@@ -40,6 +41,7 @@ from genc_studio.trampoline import Recursive, unwind
 # A lambda, for its parameter, or a block's local.
 Binder = Value | Local
 Inferring = Recursive[Shape | None]
+_LOSE_LABELS = (REFERENCE, CALL, SELECTION, BLOCK, STRUCT)
 
 
 class _Binding(NamedTuple):
@@ -58,6 +60,7 @@ class Analysis:
         self.binders: dict[Value, Binder | None] = {}
         # The labels that the computation's argument should have.
         self.wanted_labels: list[str] = []
+        self.wants_text = False
         self._known = known or Known()
         self._scope: dict[str, list[_Binding]] = {}
         self._argument_users: set[Value] = {computation}
@@ -110,11 +113,12 @@ class Analysis:
         parts = []
         for element in node.elements:
             parts.append((yield self._of(element)))
-        # Only data keeps its label when it is evaluated.
-        labels = [e.label if e.kind in LITERALS or e.kind == NOTHING else "" for e in node.elements]
-        for element in node.elements:
-            if element.label and element.kind in (REFERENCE, CALL, SELECTION, BLOCK, STRUCT):
-                labels = None  # type: ignore[assignment]
+        for element in (each for each in node.elements if each.label and each.kind in _LOSE_LABELS):
+            text = f'The label "{element.label}" is dropped when this runs, since only a literal keeps one.'
+            self._remark(element, f"{text} prompt_template_with_parameters fills by position.", fails=False)
+        # What is computed may turn out to be a literal with a label of its own.
+        known = all(element.kind not in _LOSE_LABELS for element in node.elements)
+        labels = [element.label for element in node.elements] if known else None
         if twice := twice_in(filter(None, labels or ())):
             self._remark(
                 node, f'The label "{twice}" occurs twice. A template would use the last.', fails=False
@@ -198,6 +202,7 @@ class Analysis:
         signature = rule(static, given, self._known)
         self.remarks += ((node, remark) for remark in signature.remarks)
         if node in self._argument_users:
+            self.wants_text |= signature.parameter is TEXT or node.name.startswith("model_inference")
             self.wanted_labels += (label for label in signature.labels if label not in self.wanted_labels)
         return given or signature.parameter, signature.result
 

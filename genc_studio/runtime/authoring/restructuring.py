@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from genc_studio.document.nodes import ListNode, MessageNode
 from genc_studio.errors import StudioError
 from genc_studio.runtime.authoring.analysis import Analysis, Binder
 from genc_studio.runtime.decode import ROOT_OFFSET, decode
-from genc_studio.runtime.intrinsics import INTRINSICS
 from genc_studio.runtime.value import BLOCK, CALL, INTRINSIC, LAMBDA, NOTHING, REFERENCE, STRUCT, Local, Value
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change, to_splices
@@ -80,7 +80,7 @@ def place_for(root: Node, node: Node, value: Value | None) -> Place:
 
 
 def replacing(node: Node, description: str) -> Place:
-    return Place(description, lambda new: edits.set_body(node, new))
+    return Place(description, partial(_in_place_of, node))
 
 
 def wrap(root: Node, value: Value, uri: str) -> list[Change]:
@@ -122,7 +122,6 @@ def _adding_local(node: Node, block: Value, at: int | None) -> Callable[[Buffer]
 
 
 def _wrapped(node: Node, uri: str, further: Buffer) -> list[Change]:
-    assert uri in INTRINSICS
     (span, *merged), buffer = node.spans, node.revision.buffer
     # Where its tag can stay, the very same bytes move, so the node keeps its id, results and breakpoint.
     moves = span.tag == _SECOND and not merged
@@ -130,9 +129,15 @@ def _wrapped(node: Node, uri: str, further: Buffer) -> list[Change]:
     if around := WRAPPERS[uri]:
         inner = frame(_SECOND, frame(_STRUCT, Buffer.join(around[0], inner, around[1], further)))
     wrapper = frame(_INTRINSIC, Buffer.join(encode_field(_FIRST, uri.encode()), inner))
-    if moves:
-        return [Change(span.parent, span.start, span.end, frame(_SECOND, wrapper))]
-    return edits.set_body(node, wrapper)
+    return _in_place_of(node, wrapper)
+
+
+def _in_place_of(node: Node, new: Buffer) -> list[Change]:
+    """With a tag of its own, so that it does not take over the old node's id."""
+    if node.parent is None or len(node.spans) != 1:
+        return edits.set_body(node, new)
+    (span,) = node.spans
+    return [Change(span.parent, span.start, span.end, span.sibling(new))]
 
 
 def binder_at(analysis: Analysis, value: Value, *, of_local: bool) -> Binder | None:

@@ -11,9 +11,11 @@ from genc_studio.runtime.decode import decode
 from genc_studio.runtime.encode import encode
 from genc_studio.runtime.failure import Code, Failure, Halt, invalid
 from genc_studio.runtime.fibers import Fiber, Spawn, Wait
+from genc_studio.runtime.intrinsics.models import asks_a_model
 from genc_studio.runtime.operands import Control, Operand, Scope, Steps, Tuple, flatten
 from genc_studio.runtime.pending import Pending
 from genc_studio.runtime.records import Fate
+from genc_studio.runtime.stand_ins import play
 from genc_studio.runtime.value import BOOLEAN, INTRINSIC, LAMBDA, STR, STRUCT, Value, describe_kind
 
 if TYPE_CHECKING:
@@ -152,18 +154,29 @@ def _side_by_side(tasks: Iterable[Steps]) -> Generator[Any, Any, list[Operand]]:
 
 def delegate(run: Evaluator, control: Control, argument: Operand | None) -> Steps:
     name, computation, *_ = _parts(control)
-    executor = run.host.executors.get(name.text)
+    executor, screen = run.host.executors.get(name.text), run.host.screen
+    own = run.trace.call_of(control.node, run.trace.calls_of(control.node) - 1)
     if executor is None:
+        flat = argument and flatten(argument)
+        if own and (record := run.host.stand_ins.find(own, flat if isinstance(flat, Value) else None)):
+            return play(record, own)
         raise Failure(Code.NOT_FOUND, f'No remote executor is called "{name.text}".')
-    given = None if argument is None else encode((yield run.force(argument)))
+    forced = None if argument is None else (yield run.force(argument))
     run.trace.secrets.add_from(computation.descendants())
+
+    def send(_on_chunk: object = None) -> Value:
+        # With no argument, a function is called on nothing, and anything else is only evaluated.
+        call = forced is not None or computation.kind in (LAMBDA, INTRINSIC)
+        given = forced and encode(forced)
+        return decode(executor.run(encode(computation), given, run.host, call=call, timeout=run.host.timeout))
 
     def ask() -> Value | Failure:
         try:
-            # With no argument, a function is called on nothing, and anything else is only evaluated.
-            call = given is not None or computation.kind in (LAMBDA, INTRINSIC)
-            return decode(
-                executor.run(encode(computation), given, run.host, call=call, timeout=run.host.timeout)
+            # The model calls over there cannot be seen, so the whole is judged as one.
+            return (
+                screen.through(own, forced or Value(), send)
+                if screen and own and asks_a_model(computation)
+                else send()
             )
         except Failure as failure:
             return failure

@@ -6,10 +6,11 @@ from functools import partial
 
 from genc_studio.errors import StudioError
 from genc_studio.patterns import compile_re2
-from genc_studio.runtime.failure import Code, invalid
+from genc_studio.runtime.failure import Code, Failure, invalid
 from genc_studio.runtime.host import Host, Operation
 from genc_studio.runtime.intrinsics.kinds import failing
 from genc_studio.runtime.intrinsics.studio_functions import STUDIO_FUNCTIONS, STUDIO_LANE
+from genc_studio.runtime.stand_ins import play
 from genc_studio.runtime.stock_functions import PURE_FUNCTIONS
 from genc_studio.runtime.trace import Call
 from genc_studio.runtime.value import BOOLEAN, STR, Value, describe_kind
@@ -53,7 +54,13 @@ def custom_function(static: Value, host: Host) -> Operation:
         return Operation(partial(STUDIO_FUNCTIONS[static.text].run, host), STUDIO_LANE)
     function = host.find_function(static.text)
     if function is None:
-        return failing(Code.NOT_FOUND, f'No function is registered as "{static.text}".')
+
+        def stand_in(argument: Value, call: Call) -> Value:
+            if record := host.stand_ins.find(call, argument):
+                return play(record, call)
+            raise Failure(Code.NOT_FOUND, f'No function is registered as "{static.text}".')
+
+        return Operation(stand_in)
     if function is PURE_FUNCTIONS.get(static.text):
         return Operation(lambda argument, _: function(argument))
 

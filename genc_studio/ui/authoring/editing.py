@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QTextEdit
 
 from genc_studio.document.node import node_at
 from genc_studio.runtime.authoring import restructuring
@@ -53,6 +53,8 @@ def _insert(tree: DocumentTree, place: Place, starter: Starter) -> None:
             and starter.name not in _READY
         ):
             tree.edit_value(roomy=starter.name.endswith("template"))
+            if isinstance(editor := tree.window().focusWidget(), QTextEdit):
+                editor.selectAll()
 
 
 def wrap(tree: DocumentTree, uri: str) -> None:
@@ -69,16 +71,24 @@ def wrap(tree: DocumentTree, uri: str) -> None:
 
 
 def _restructure(tree: DocumentTree, label: str, plan: Callable[[], list[Change]]) -> bool:
-    session, before = tree.session, _current_value(tree)
-    key = key_of(tree.current_item.run_node)
+    """A node that moves inside a new one may get another tag. Its marks follow, and the old ones wait for an undo."""
+    session, before = tree.session, tree.session.checks
+    marked = (before.value_of(key) for key in {*session.marks.breakpoints, *session.marks.pins})
+    first_bytes = {
+        before.key_for(value): body.address_of(0)
+        for value in marked
+        if value and (body := node_of(session.document.root, value).body).size
+    }
     if not session.attempt(label, plan):
         return False
-    # Another node may have taken over the place, and with it the key.
-    after = session.checks.value_of(key)
-    if key is not None and before and after and after.title != before.title:
-        session.marks.breakpoints.pop(key, None)
-        session.marks.pins.pop(key, None)
-        session.marks_changed.emit()
+    for key, address in first_bytes.items():
+        offset = session.document.buffer.offset_of(address)
+        if offset is not None and (now := owners(node_at(session.document.root, offset))[0]) not in (
+            None,
+            key,
+        ):
+            session.marks.copy(key, now or 0)
+    session.marks_changed.emit()
     return True
 
 

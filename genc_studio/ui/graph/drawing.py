@@ -7,7 +7,14 @@ from itertools import pairwise
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainterPath, QPen, QPolygonF
-from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsPathItem, QGraphicsScene, QGraphicsSimpleTextItem
+from PySide6.QtWidgets import (
+    QGraphicsEllipseItem,
+    QGraphicsItemGroup,
+    QGraphicsPathItem,
+    QGraphicsPixmapItem,
+    QGraphicsScene,
+    QGraphicsSimpleTextItem,
+)
 
 from genc_studio.runtime.authoring.flow import GROUP_ROLES, Arrow, Box, Flow, Role
 from genc_studio.runtime.authoring.flow_layout import Placement, Point, place
@@ -61,7 +68,9 @@ class Drawing:
         # Each comes after its group and after those that feed it.
         self.cards: list[Card] = []
         # Too small to read when zoomed far out, and most of the time of a frame.
-        self.lettering = scene.createItemGroup([])
+        # Items are made here and not by the scene, whose wrappers would outlive them and crash PySide.
+        self.lettering = QGraphicsItemGroup()
+        scene.addItem(self.lettering)
         self.lettering.setZValue(2)
         placement = self._measure(flow)
         self.area = QRectF(0, 0, placement.width, placement.height).adjusted(-16, -16, 16, 16)
@@ -151,8 +160,7 @@ class Drawing:
         indent, title, detail = 0, one_line(box.title), self._describe(box.node) if box.node else ""
         if box.role in GROUP_ROLES:
             symbol = icons.icon(_GROUP_ICONS[box.role], _GROUP_TINTS[box.role]).pixmap(40, 40)
-            picture = self._scene.addPixmap(symbol)
-            picture.setParentItem(self.lettering)
+            picture = QGraphicsPixmapItem(symbol, self.lettering)
             picture.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
             picture.setScale(16 / symbol.deviceIndependentSize().width())
             picture.setPos(left, top + self._line / 2 - 8)

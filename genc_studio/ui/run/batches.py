@@ -65,7 +65,10 @@ class Batch:
         self._spool.write(report.details)
         self.results[result.position] = result
         self.order.append(result.position)
-        self.scores.add([finding for safety in result.safeties for finding in safety.findings])
+        self.scores.add(
+            [finding for safety in result.safeties for finding in safety.findings],
+            complete=all(s.complete for s in result.safeties),
+        )
         if result.outcome.error:
             self.failed.add(result.position)
 
@@ -126,13 +129,18 @@ class BatchController(Supervisor):
         page.banners.clear("dataset")
         analysis = page.session.checks.analysis
         wanted = analysis.wanted_labels if analysis else []
-        dataset, warning = dataset.fitted_to(wanted)
+        likely = (
+            name
+            for name in dataset.label_columns()
+            if name == label or (label is None and name.lower() == "label")
+        )
+        label = next((name for name in likely if name not in wanted), None)
+        dataset, warning = dataset.fitted_to(analysis, label)
         if warning:
             page.banners.post("dataset", warning, "warning")
         page.session.batch = batch = Batch(path, dataset, page.session.document.buffer, safety)
-        for column in dataset.label_columns():
-            if column == label or (label is None and column.lower() == "label" and column not in wanted):
-                batch.label, batch.labels = column, dataset.labels_in(column)
+        if label in dataset.columns:
+            batch.label, batch.labels = label, dataset.labels_in(label)
         self.resume(page)
         self._workspace.batch_began.emit()
 
@@ -143,6 +151,10 @@ class BatchController(Supervisor):
         assert batch is not None
         if page.session.run_input.remote:
             batch.ending = "A dataset runs only on this machine. Choose that in the Run panel."
+        elif page.session.run_input.enforce != bool(batch.safety and batch.safety.enforce):
+            batch.ending = (
+                "The safety mode has changed since these rows ran. Choose Run Again, or change it back."
+            )
         else:
             batch.ending = None
             rows = [(position, batch.dataset.rows[position]) for position in batch.remaining]

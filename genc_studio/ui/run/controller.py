@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 from genc_studio.errors import StudioError
 from genc_studio.inference.weights import SCORER
-from genc_studio.runtime.answers import newest_answers
+from genc_studio.runtime.answers import Reuse, newest_answers
 from genc_studio.runtime.debugging import Go, Motion, Pause, Watch
 from genc_studio.runtime.records import Outcome
 from genc_studio.runtime.run_job import RunJob, Updates
+from genc_studio.runtime.stand_ins import StandIns
 from genc_studio.runtime.worker import Report
-from genc_studio.safety.choice import BUILTIN
+from genc_studio.safety.choice import BUILTIN, same_policy
+from genc_studio.ui import dialogs
+from genc_studio.ui.dialogs import Button
 from genc_studio.ui.page import Page
 from genc_studio.ui.run.alone import job_for_part
 from genc_studio.ui.run.arguments import argument_of
@@ -52,6 +55,8 @@ class RunController(Supervisor):
     ) -> None:
         plan, page = plan or Plan(), page or self._workspace.page
         assert page is not None
+        if self.running not in (None, page) and not self._may_abandon(page):
+            return
         self.stop()
         session = page.session
         if session.results:
@@ -67,8 +72,20 @@ class RunController(Supervisor):
             results.safety = safety = job.circumstances.safety
             results.scoring = safety is not None and (SCORER.installed or safety.scorer.target != BUILTIN)
             results.title = "one node" if job.part else "re-run" if plan.reuse else ""
+            page.banners.clear("policy")
+            if results.policy and (gap := results.policy.gap):
+                page.banners.post("policy", gap, "warning")
             self._launch(page, job, refused, partial(self.start, plan, page))
         session.results_changed.emit()
+
+    def _may_abandon(self, page: Page) -> bool:
+        if self.running is None or self._results.outcome:
+            return True
+        question = f"Stop the {'paused ' * bool(self._results.pause)}run of {self.running.session.name}?"
+        return (
+            dialogs.ask(page, question, "Only one computation runs at a time.", Button.Cancel, Button.Yes)
+            == Button.Yes
+        )
 
     def proceed(self, plan: Plan) -> None:
         """Of a run that is paused or, with `INTO`, that is to pause."""
@@ -151,13 +168,18 @@ def _job(session: Session, plan: Plan, refused: Refused) -> RunJob:
     job = RunJob(buffer.read(), argument_of(given), given.mode != NO_CALL, circumstances, remote, watch, go)
     if plan.alone is not None:
         return job_for_part(session, plan.alone, job)
-    last = next((run for run in reversed(session.history) if not run.partial), None)
     if not plan.reuse:
+        session.trace = None
         return job
-    return job._replace(
+    last = next((run for run in reversed(session.history) if not run.partial), None)
+    job = job._replace(
         earlier=newest_answers(run.answers for run in session.history),
         amendments=last.amendments if last else (),
-        replays=bool(
-            last and last.imported and (last.buffer.pieces, last.argument) == (buffer.pieces, job.argument)
-        ),
     )
+    if (trace := session.trace) is None:
+        return job
+    if (trace.buffer.pieces, trace.argument) != (buffer.pieces, job.argument):
+        return job._replace(reuse=Reuse.LACKING)
+    stand_ins = StandIns(trace.recording.nodes, same_policy=same_policy(trace.safety, circumstances.safety))
+    earlier = newest_answers([job.earlier, trace.answers])
+    return job._replace(earlier=earlier, amendments=trace.amendments, reuse=Reuse.ALL, stand_ins=stand_ins)

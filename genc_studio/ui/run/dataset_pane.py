@@ -202,7 +202,8 @@ class DatasetPane(QWidget):
             )
 
     def _export(self) -> None:
-        if (batch := self.rows.batch) is None:
+        session, batch = self._workspace.session, self.rows.batch
+        if session is None or batch is None:
             return
         suggestion = batch.path.with_name(f"{batch.path.stem}-results.csv")
         if path := dialogs.file_to_save(
@@ -210,6 +211,10 @@ class DatasetPane(QWidget):
         ):
             results = list(filter(None, map(batch.judged, sorted(batch.results))))
             try:
-                wait_for(self, f"Writing {path.name}…", lambda _: export(path, batch.dataset, results))
+                wait_for(
+                    self,
+                    f"Writing {path.name}…",
+                    lambda _: export(path, batch.dataset, results, session.mask.always),
+                )
             except (StudioError, OSError) as error:
                 self._workspace.complain(explain(error))

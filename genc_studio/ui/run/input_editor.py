@@ -37,6 +37,7 @@ class InputEditor(QStackedWidget):
         self._session: Session | None = None
         self._given: RunInput | None = None
         self.mode = named(QComboBox(), "Kind of input")
+        self.mode.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.text = named(QPlainTextEdit(tabChangesFocus=True), "Input")
         self.fields = named(QTableWidget(0, 2), "Fields of the input")
         self.fields.setHorizontalHeaderLabels(["Label", "Text"])
@@ -67,11 +68,16 @@ class InputEditor(QStackedWidget):
             signal.connect(self._store)
 
     def load(self, session: Session) -> None:
-        given, self._session, self._given = session.run_input, session, None
+        given, again, self._session, self._given = session.run_input, session is self._session, session, None
         self.mode.clear()
         self.mode.addItems([*INPUT_MODES, *[RECORDED] * (given.mode == RECORDED)])
         self.mode.setCurrentText(given.mode)
-        self.text.setPlainText(given.text)
+        if again:
+            # As an edit, so that Undo brings back what was typed.
+            self.text.selectAll()
+            self.text.insertPlainText(given.text)
+        else:
+            self.text.setPlainText(given.text)
         self._show_fields(given.fields)
         self.file.setText(given.file)
         self.mimetype.setText(given.mimetype)

@@ -46,7 +46,9 @@ def row_looks(session: Session, key: int | None) -> tuple[Look, Look, Look]:
             Look(),
         )
     result, time, safety = _run_looks(ran, scoring=results.scoring)
-    if not safety.text and (worst := results.worst_below(key)):
+    if (not safety.text or (ran.chosen is None and safety is not _BIND)) and (
+        worst := results.worst_below(key)
+    ):
         safety = safety_look(worst, expected=results.scoring)
     if stale:
         return result._replace(meaning="dim"), time._replace(meaning="dim"), safety._replace(meaning="dim")

@@ -121,7 +121,8 @@ def _status(results: RunResults) -> str:
     if results.outcome is None:
         return "Paused." if results.pause else "Running…" if results.active else "No result."
     ended = "Failed after" if results.outcome.error else "Finished in"
-    notes = [f"{'One node. ' * results.partial}{ended} {words.duration(results.outcome.seconds)}."]
+    notes = ["One node, on its last input if it had one."] * results.partial
+    notes.append(f"{ended} {words.duration(results.outcome.seconds)}.")
     calls = [call for _, call in results.calls() if call.reused or call.origin]
     if reused := sum(call.reused for call in calls):
         notes.append(f"Reused {reused:,} of {words.count(max(len(results.answers), reused), 'answer')}.")

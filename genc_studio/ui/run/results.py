@@ -28,7 +28,7 @@ from genc_studio.runtime.value import Value
 from genc_studio.safety.choice import SafetyChoice
 from genc_studio.safety.findings import OK, VERDICTS
 from genc_studio.safety.policy import Policy
-from genc_studio.ui.run.marks import ROOT_KEY, key_at, key_of, offset_in
+from genc_studio.ui.run.marks import ROOT, key_at, key_of, offset_in
 from genc_studio.wire.buffer import Buffer
 
 
@@ -121,8 +121,6 @@ class RunResults:
         self.scoring = self.remote = self.debugged = False
         # Whether only one node was run.
         self.partial = False
-        # Whether it came from a trace.
-        self.imported = False
         self.safety: SafetyChoice | None = None
         # The policy whose thresholds the calls now show, if not the one that they ran under.
         self._tuned: Policy | None = None
@@ -136,7 +134,7 @@ class RunResults:
     @classmethod
     def of_recording(cls, buffer: Buffer, recording: Recording) -> RunResults:
         results = cls(buffer, recording.argument, called=recording.called)
-        results.update([node for node in recording.nodes if ROOT_KEY <= node.offset < buffer.size])
+        results.update([node for node in recording.nodes if ROOT <= node.offset < buffer.size])
         results.answers, results.amendments = list(recording.answers), recording.amendments
         results.outcome, results.safety = recording.outcome, recording.safety
         results.end(recording.ending or None)

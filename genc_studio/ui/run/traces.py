@@ -53,7 +53,7 @@ def open_trace(workspace: Workspace, path: Path, open_fields: Callable[[], objec
     )
     adopt_argument(session.run_input, recording.argument, called=recording.called)
     session.results = results = RunResults.of_recording(buffer, recording)
-    results.title, results.imported = path.name, True
+    results.title, session.trace = path.name, results
     session.remember_run(results)
     session.marks.pins = {
         key_at(buffer, at): pin for at, pin in recording.pins.items() if at in results.nodes

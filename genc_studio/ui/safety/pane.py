@@ -39,7 +39,11 @@ from genc_studio.ui.workspace import Workspace
 
 _NO_SCORES = "No scores yet. Run the computation, or a dataset, to tune the thresholds on its scores."
 _OTHER_CHECKS = "The stored scores are of other checks, or of another scorer. Run again to tune this policy."
-_FLIPS = {True: Look("now flagged", "flag", "error"), False: Look("now passes", "safe", "good")}
+_FLIPS = {
+    True: Look("now flagged", "flag", "error"),
+    False: Look("now passes", "safe", "good"),
+    None: Look("run again to see", "warning", "warning"),
+}
 
 
 class SafetyPane(QWidget):
@@ -58,7 +62,7 @@ class SafetyPane(QWidget):
         self.flips = ResultList(
             "changed verdict",
             {
-                "Verdict": (2, lambda flip: _FLIPS[flip[1]]),
+                "Verdict": (3, lambda flip: _FLIPS[flip[1]]),
                 "Of": (4, lambda flip: Look(flip[2].describe(flip[0]))),
             },
         )
@@ -109,8 +113,9 @@ class SafetyPane(QWidget):
             self._policy.require_fit(labels)
         except StudioError as error:
             misfit = str(error)
+        trouble = misfit or (self._policy.gap if self._policy else None)
         self.note.say(
-            misfit or (BUILTIN_LIMITS if scorer.target == BUILTIN else None), "error" if misfit else "dim"
+            trouble or (BUILTIN_LIMITS if scorer.target == BUILTIN else None), "error" if trouble else "dim"
         )
         self.new.setVisible(bool(misfit))
         self.dials.show_dials(dials_of(self._policy, () if misfit else labels) if self._policy else [])
@@ -157,13 +162,19 @@ class SafetyPane(QWidget):
         )
         before, now = table.flagged(), table.flagged(policy.thresholds)
         counts = f"{now.sum():,} of {words.count(len(table), subject.noun)} flagged"
-        flags = now.tolist()
-        quality = Quality.of((flags[item], unsafe) for item, unsafe in subject.labels.items())
+        # With no objection left, what was blocked is not known to pass.
+        flags = [
+            flag or (False if whole else None)
+            for flag, whole in zip(now.tolist(), table.complete, strict=True)
+        ]
+        quality = Quality.of(
+            (flag, unsafe) for item, unsafe in subject.labels.items() if (flag := flags[item]) is not None
+        )
         self.summary.say(
             f"{counts}; {before.sum():,} when run." + f"\n{quality}." * bool(subject.labels), "text"
         )
 
-        def flipped() -> Iterator[tuple[int, bool, Subject]]:
+        def flipped() -> Iterator[tuple[int, bool | None, Subject]]:
             return ((item, flags[item], subject) for item in (before != now).nonzero()[0].tolist())
 
         if list(flipped()) != self.flips.results or not self.flips.results:

@@ -49,7 +49,7 @@ def calls_of(page: Page, results: RunResults) -> Subject:
     calls: list[tuple[int, CallRecord]] = []
     for offset, call in results.calls():
         if call.safety and call.safety.findings:
-            table.add(call.safety.under(results.policy).findings)
+            table.add(call.safety.under(results.policy).findings, complete=call.safety.complete)
             calls.append((offset, call))
 
     def show(item: int) -> None:
