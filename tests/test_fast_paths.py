@@ -4,6 +4,8 @@ import contextlib
 import json
 import random
 import re
+import subprocess
+import sys
 from collections import deque
 
 import pytest
@@ -187,6 +189,40 @@ def test_a_long_list_prints_as_protobuf_prints_it(catalog):
     with patched(BULK_LIMIT=200, BLOCK_SIZE=40):
         root = document_of(catalog, message.SerializeToString()).root
         assert "".join(print_text.print_text(root, Report())) == str(message)
+
+
+@pytest.fixture(scope="module")
+def show_huge(catalog, tmp_path_factory):
+    """Large enough for the printing to be shared among processes. Its last field is cut short."""
+    rows = [{"a_int32": n, "a_string": "é" * (n % 99), "child": {"numbers": [n]}} for n in range(150_000)]
+    message = catalog.find("test.Everything").message_class(children=rows, a_bytes=bytes(range(256)) * 9000)
+    file = tmp_path_factory.mktemp("huge") / "x.binpb"
+    file.write_bytes(message.SerializeToString() + b"\xfa\x07\x05")
+    options = ("--schema", DATA / "everything.proto", "--type", "test.Everything")
+    return [sys.executable, "-m", "genc_studio", "show", file, *options], str(message)
+
+
+def test_processes_print_in_turn(show_huge):
+    command, text = show_huge
+    shown = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert shown.stdout.startswith(text) and len(shown.stdout) < len(text) + 50
+    assert (shown.returncode, shown.stderr.count("needs 5 bytes")) == (2, 1)
+
+
+def test_processes_stop_quietly_when_the_reader_does(show_huge):
+    with subprocess.Popen(show_huge[0], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(15_000_000)
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize("room", [15_000_000, 15_400_000])
+def test_a_write_that_fails_in_any_process_is_reported(show_huge, tmp_path, room):
+    with (tmp_path / "out").open("wb") as output:
+        limited = ["prlimit", f"--fsize={room}", *show_huge[0]]
+        shown = subprocess.run(limited, stdout=output, stderr=subprocess.PIPE, text=True)
+    assert shown.returncode and shown.stderr.startswith("File too large")
 
 
 @given(st.binary(min_size=1, max_size=40), st.floats(width=32, allow_nan=False, allow_infinity=False))

@@ -7,6 +7,7 @@ from genc_studio.document.paths import path_of
 from genc_studio.document.text.print_json import print_json
 from genc_studio.document.text.print_text import print_text
 from genc_studio.document.walk import Report
+from genc_studio.wire.source import IN_MEMORY_LIMIT
 
 EXAMPLES = """examples:
   genc-studio show pipeline.binpb
@@ -29,7 +30,13 @@ def execute(arguments: argparse.Namespace) -> int:
     document = open_document(arguments)
     printer = print_json if arguments.format == "json" else print_text
     with meter("Printing", beside_output=True) as progress:
-        write(printer(document.root, report := Report(progress)))
+        if printer is print_text and document.type.descriptor and document.buffer.size > IN_MEMORY_LIMIT:
+            from genc_studio.cli.relay import Relay
+
+            report: Report = (relay := Relay(progress))
+            relay.write(print_text(document.root, relay))
+        else:
+            write(printer(document.root, report := Report(progress)))
     report.problems += filter(None, [document.container.damage])
     if report.unknown and arguments.format == "json":
         tell(

@@ -323,8 +323,12 @@ class ListNode(Node, Sequence[Node]):
 
     def parsed_batches(self) -> Iterator[tuple[range, Message | None]]:
         """Each stretch, with a message of its elements that are in force if protobuf can make it."""
+        field = self.field
+        # Nothing unknown can hide in the plain values of a type's own field.
+        plain = field in self.batch_type.fields and not (field.is_message or field.enum)
+        read = parse if plain else parse_exactly
         for positions in self.stretches():
-            yield positions, parse_exactly(self.batch_type, self.batch(positions))
+            yield positions, read(self.batch_type, self.batch(positions))
 
     def fingerprints(self, positions: range) -> list[Hashable]:
         """Of the first few of these. Elements with equal fingerprints have equal bytes."""

@@ -39,6 +39,10 @@ class Report:
         self.unknown: list[Node] = []
         self.unresolved: set[str] = set()
 
+    def wants(self, work: int) -> bool:
+        """Whether to make the text of the next `work` bytes. Where processes share a job, one of them does."""
+        return True
+
     def check(self, node: Node) -> None:
         if isinstance(node, MessageNode) and node.too_deep:
             raise StudioError(node.problem)

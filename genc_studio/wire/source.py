@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 import threading
 import weakref
 from pathlib import Path
@@ -12,6 +13,7 @@ from genc_studio.locations import cache_folder
 
 IN_MEMORY_LIMIT = 16 << 20
 CHUNK = 4 << 20
+_LARGEST_READ = 1 << 30
 _PAGE, _KEPT_PAGES = 4096, 1000
 
 _serials = itertools.count(1)
@@ -67,8 +69,15 @@ class FileSource(Source):
 
     def _read(self, start: int, end: int) -> bytes:
         with self._lock:
-            self._stream.seek(start)
-            data = self._stream.read(end - start)
+            # Forked processes share the file's position, so on Linux, where `show` forks, none is used.
+            if sys.platform == "linux":
+                steps = range(start, end, _LARGEST_READ)
+                data = b"".join(
+                    [os.pread(self._stream.fileno(), min(end - at, _LARGEST_READ), at) for at in steps]
+                )
+            else:
+                self._stream.seek(start)
+                data = self._stream.read(end - start)
             # Checked after reading, so that no caller ever sees bytes of a second version.
             if file_version(os.fstat(self._stream.fileno())) != self._version:
                 raise SourceChangedError(f"Another program changed {self.name} while it was open.")

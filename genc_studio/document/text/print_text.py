@@ -91,7 +91,8 @@ class _Printer:
             assert isinstance(part, ListNode)
             for positions, parsed in self._batches(part):
                 if parsed is not None:
-                    yield "".join(map("# record {}\n{!s}".format, positions, elements_of(parsed)))
+                    texts = map("# record {}\n{!s}".format, positions, elements_of(parsed))
+                    yield "".join(texts) if self._wants(part, positions) else ""
                     continue
                 for record in map(part.__getitem__, positions):
                     assert isinstance(record, MessageNode)
@@ -104,10 +105,14 @@ class _Printer:
             self._report.reached(elements, positions.start)
             yield positions, None if elements.batch_type.needs_own_printer else parsed
 
+    def _wants(self, elements: ListNode, positions: range) -> bool:
+        first, end = elements.extent or (0, 0)
+        return self._report.wants((end - first) * len(positions) // len(elements))
+
     def fields(self, message: MessageNode, margin: str) -> Iterator[str | _Nested]:
         usable = message.size <= BULK_LIMIT and not message.too_deep and not message.type.needs_own_printer
         if (parsed := parse_exactly(message.type, message.body.read()) if usable else None) is not None:
-            yield _indent(str(parsed), margin)
+            yield _indent(str(parsed), margin) if self._report.wants(message.size) else ""
             return
         children = [child for child in message.children if not child.overridden or child.problem]
         if message.type.descriptor:
@@ -134,7 +139,8 @@ class _Printer:
                 and not node.field.bare
             ):
                 yield f'{margin}{name}: "'
-                yield from (literal(node.field, piece)[1:-1] for piece in node.pieces())
+                for piece in node.pieces():
+                    yield literal(node.field, piece)[1:-1] if self._report.wants(PIECE) else ""
                 yield '"\n'
             elif not node.implied:
                 yield f"{margin}{name}: {literal(node.field, node.value)}{_other_readings(node)}\n"
@@ -152,7 +158,7 @@ class _Printer:
     def _elements(self, node: ListNode, margin: str) -> Iterator[str | _Nested]:
         for positions, parsed in self._batches(node):
             if parsed is not None:
-                yield _indent(_batch_text(node.field, parsed), margin)
+                yield _indent(_batch_text(node.field, parsed), margin) if self._wants(node, positions) else ""
                 continue
             for position in positions:
                 element = node[position]
