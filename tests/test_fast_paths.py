@@ -25,6 +25,7 @@ from genc_studio.document.search import NAME, REGEX, VALUE, Query, find
 from genc_studio.document.table import columns_of, to_json_lines
 from genc_studio.document.text import print_json, print_text
 from genc_studio.document.walk import Report
+from genc_studio.schema.catalog import Catalog
 from genc_studio.schema.types import Field
 from genc_studio.wire import blocks, index, packed
 from genc_studio.wire.buffer import Buffer
@@ -59,6 +60,7 @@ def limits(draw):
         BULK_LIMIT=draw(st.sampled_from([30, 200, 1 << 20])),
         PIECE=draw(st.sampled_from([12, 999])),
         _MOST_SEARCHES=draw(st.sampled_from([0, 2, 99])),
+        _BLOB=draw(st.sampled_from([10, 3000])),
         _MANY=1,
         _PARTS=2,
         _WHOLE=1,
@@ -385,3 +387,27 @@ def test_changes_far_apart_in_a_long_list_are_found_exactly(catalog, kinds):
 def test_an_offset_leads_into_a_long_packed_list(catalog):
     root = document_of(catalog, encode_field(NUMBERS, b"\x80\x01\x02" * 100_000)).root
     assert path_of(node_at(root, 5 + 3 * 90_000 + 1)) == "numbers[180000]"
+
+
+def test_required_fields_beside_a_list_do_not_make_its_elements_suspect(tmp_path):
+    fields = "required int32 id = 1; repeated R row = 2; repeated E kind = 3; enum E { A = 1; }"
+    (schema := tmp_path / "r.proto").write_text(f'syntax = "proto2"; message R {{ {fields} }}')
+    rows = b"\x12\x02\x08\x01" * 20_000 + b"\x12\x00" + b"\x18\x01" * 20_000
+    with patched(BULK_LIMIT=70_000):
+        document = document_of(Catalog([str(schema)]), b"\x08\x01" + rows, "R")
+        steps = list(problems(document))
+        assert "".join(print_text.print_text(document.root, Report())) == str(parsed(document))
+    assert [problem.path for problem in steps if problem] == ["row[20000].id"]
+    assert len(steps) < 200
+
+
+def test_a_message_over_two_gibibytes_is_edited_with_a_note(cli, tmp_path, catalog):
+    with (file := tmp_path / "huge.binpb").open("wb") as sparse:
+        sparse.write(b"\x52" + encode_varint(5 << 30))
+        sparse.seek(5 << 30, 1)
+        sparse.write(b"\x28\x05")
+    options = ("--schema", DATA / "everything.proto", "--type", "test.Everything")
+    assert cli("get", file, "a_int32", *options)[:2] == (0, "5\n")
+    assert "other tools will refuse it" in cli("info", file, "--sizes", *options)[2]
+    assert cli("delete", file, "a_bytes", *options) == (0, "", "")
+    assert file.read_bytes() == b"\x28\x05"

@@ -2,7 +2,7 @@ import argparse
 import json
 from pathlib import Path
 
-from genc_studio.cli.output import tell, write
+from genc_studio.cli.output import reading_meter, tell, write
 from genc_studio.cli.reading import (
     add_readings,
     add_schema_options,
@@ -43,9 +43,10 @@ def execute(arguments: argparse.Namespace) -> int:
     for damage in filter(None, (left.document.container.damage, right.document.container.damage)):
         tell(f"Warning: {damage}")
     differs = left.document.container.damage != right.document.container.damage
-    for difference in filter(None, differences(left.document.root, right.document.root)):
-        differs = True
-        write([_json(difference) if arguments.json else _line(difference), "\n"])
+    with reading_meter("Comparing"):
+        for difference in filter(None, differences(left.document.root, right.document.root)):
+            differs = True
+            write([_json(difference) if arguments.json else _line(difference), "\n"])
     return int(differs)
 
 

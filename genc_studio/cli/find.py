@@ -1,11 +1,10 @@
 import argparse
 
-from genc_studio.cli.output import meter, tell, write
+from genc_studio.cli.output import reading_meter, tell, write
 from genc_studio.cli.reading import add_file, add_output, damage_on_path, open_document, save
 from genc_studio.document.node import Node
 from genc_studio.document.paths import path_of
 from genc_studio.document.search import NAME, REGEX, VALUE, Query, find, replace
-from genc_studio.document.visit import share_done
 
 EXAMPLES = """examples:
   genc-studio find model.onnx conv1 --schema onnx.proto
@@ -34,9 +33,8 @@ def execute(arguments: argparse.Namespace) -> int:
     document = open_document(arguments, writing=replacing)
     query = Query(arguments.text, arguments.mode or VALUE, arguments.ignore_case)
     found: list[Node] = []
-    with meter("Searching", beside_output=True) as progress:
+    with reading_meter("Searching"):
         for node in filter(None, find(document.root, query)):
-            progress(share_done(node))
             if replacing or not found:
                 found.append(node)
             if not replacing:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from genc_studio import words
-from genc_studio.cli.output import write
+from genc_studio.cli.output import reading_meter, tell, write
 from genc_studio.cli.reading import add_file, open_with_options
 from genc_studio.document.problems import problems
 from genc_studio.document.sizes import SizeGroup
@@ -28,8 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     document, guess, rivals = open_with_options(arguments, arguments.file)
-    records = document.root.records
-    found = islice(filter(None, problems(document)), _MOST_PROBLEMS)
+    with reading_meter("Checking"):
+        records = document.root.records
+        found = list(islice(filter(None, problems(document)), _MOST_PROBLEMS))
     info: dict[str, Any] = {
         "container": document.container.name,
         "other_containers": list(rivals),
@@ -45,8 +46,11 @@ def execute(arguments: argparse.Namespace) -> int:
         "problems": [{"path": p.path, "offset": p.offset, "text": p.text} for p in found],
     }
     if arguments.sizes:
-        info["sizes"] = list(_sizes(SizeGroup.of(document.root)))
+        with reading_meter("Adding up"):
+            info["sizes"] = list(_sizes(SizeGroup.of(document.root)))
     write([json.dumps(info, indent=2), "\n"] if arguments.json else (f"{line}\n" for line in _lines(info)))
+    if note := document.size_note:
+        tell(note)
     return 0
 
 

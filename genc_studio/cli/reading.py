@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from genc_studio import words
-from genc_studio.cli.output import meter, tell
+from genc_studio.cli.output import meter, reading_meter, tell
 from genc_studio.document.document import Document
 from genc_studio.document.node import lineage
 from genc_studio.document.nodes import MessageNode
@@ -150,10 +150,13 @@ def save(document: Document, arguments: argparse.Namespace) -> None:
     elif document.modified or arguments.output:
         with meter("Saving") as progress:
             document.save(Path(target), progress=progress)
+    if note := document.size_note:
+        tell(note)
 
 
 def damage_on_path(document: Document, steps: Sequence[Step]) -> str | None:
     """A fault in a message that the path leads through, which may hide part of the answer."""
-    reached = next(walk(document.root, steps), (document.root, ()))[0]
+    with reading_meter("Reading"):
+        reached = next(walk(document.root, steps), (document.root, ()))[0]
     messages = [node for node in lineage(reached) if isinstance(node, MessageNode)]
     return document.container.damage or next(filter(None, (m.damage or m.problem for m in messages)), None)

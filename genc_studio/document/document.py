@@ -25,6 +25,8 @@ from genc_studio.wire.source import FileSource, file_version
 if TYPE_CHECKING:
     from genc_studio.document.text.text_file import TextFile
 
+LARGEST_MESSAGE = (1 << 31) - 1
+
 
 class ChangedOnDiskError(StudioError):
     """Saving would overwrite what another program wrote."""
@@ -75,6 +77,12 @@ class Document:
     @property
     def modified(self) -> bool:
         return self.buffer.pieces != self.saved.pieces
+
+    @property
+    def size_note(self) -> str | None:
+        if self.layout or self.buffer.size <= LARGEST_MESSAGE:
+            return None
+        return "This message is over protobuf's limit of 2 GiB. Studio can use it, but other tools will refuse it."
 
     @property
     def saved_root(self) -> RootNode:

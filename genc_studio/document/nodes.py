@@ -292,10 +292,15 @@ class ListNode(Node, Sequence[Node]):
     @cached_property
     def batch_type(self) -> MessageType:
         """What a `batch` is a message of."""
-        if not self.field.is_map and not isinstance(self.parent.type, StreamType):
-            return self.parent.type
-        pool = self.field.message.pool if self.field.is_message else None
-        return pool.plain_list(self.field) if pool else MessageType()
+        holder, field = self.parent.type, self.field
+        if isinstance(holder, StreamType):
+            pool = field.message.pool if field.is_message else None
+            return pool.plain_list(field) if pool else MessageType()
+        # A batch would seem to lack the fields that its holder requires.
+        incomplete = (
+            field in holder.fields and field.kind != "group" and any(f.required for f in holder.fields)
+        )
+        return holder.pool.plain_list(field) if holder.pool and (field.is_map or incomplete) else holder
 
     def stretches(self) -> Iterator[range]:
         """All positions, in stretches that suit bulk work."""
@@ -325,7 +330,7 @@ class ListNode(Node, Sequence[Node]):
         """Each stretch, with a message of its elements that are in force if protobuf can make it."""
         field = self.field
         # Nothing unknown can hide in the plain values of a type's own field.
-        plain = field in self.batch_type.fields and not (field.is_message or field.enum)
+        plain = field in self.parent.type.fields and not (field.is_message or field.enum)
         read = parse if plain else parse_exactly
         for positions in self.stretches():
             yield positions, read(self.batch_type, self.batch(positions))

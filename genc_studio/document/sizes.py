@@ -12,7 +12,7 @@ from genc_studio.document.bulk import parse, parse_exactly
 from genc_studio.document.node import Node, node_at
 from genc_studio.document.nodes import ListNode, MessageNode, OverriddenList, RootNode
 from genc_studio.document.revision import Revision
-from genc_studio.document.visit import loading, share_done
+from genc_studio.document.visit import loading
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.uniform import bodies_of
 
@@ -62,20 +62,17 @@ class SizeGroup:
         """The occurrence, or list, that takes the most room."""
         return self._largest[1]()
 
-    def measure(self) -> Iterator[float | None]:
-        """Fills `groups`, pausing often, at times with the share that is done. Their sums grow as it goes."""
+    def measure(self) -> Iterator[None]:
+        """Fills `groups`, pausing often. Their sums grow as it goes."""
         self.groups = {}
         for part in self._parts():
             if isinstance(part, _Joined):
                 yield from self._add_joined(part)
-                yield part.origin(0) / self._root.revision.buffer.size
             elif part is not None:
                 yield from loading(part)
                 for child in part.children:
                     self._add_child(child)
-                yield share_done(part)
-            else:
-                yield None
+            yield None
 
     def _add_child(self, child: Node) -> None:
         if isinstance(child, ListNode) and not isinstance(child, OverriddenList):

@@ -6,7 +6,12 @@ import importlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from google.protobuf.descriptor_pb2 import EDITION_2023, FileDescriptorProto
+from google.protobuf.descriptor_pb2 import (
+    EDITION_2023,
+    DescriptorProto,
+    FieldDescriptorProto,
+    FileDescriptorProto,
+)
 from google.protobuf.descriptor_pool import DescriptorPool
 
 from genc_studio.errors import StudioError
@@ -83,29 +88,27 @@ class TypePool:
                     yield self.type_of(descriptor)
 
     def plain_list(self, field: Field) -> DeclaredType:
-        """A type that reads a stream's records, or a map's entries in file order, as its one list."""
-        held = field.message.descriptor
-        package = f"genc_studio.lists.{held.full_name}_{field.number}"
+        """A type with this list as its only field. It reads a stream's records too, and a map's entries in order."""
+        own = field.descriptor
+        package = f"genc_studio.lists.{(own or field.message.descriptor).full_name}"
         if found := self.find(f"{package}.List"):
             return found
         # This edition keeps defaults that were written, checks UTF-8, and takes any kind of enum.
         file = FileDescriptorProto(name=package, package=package, syntax="editions", edition=EDITION_2023)
-        element, needed = f".{held.full_name}", {held.file.name}
-        if field.is_map:
-            element, entry = "Entry", file.message_type.add(name="Entry")
-            for part in held.fields:
-                inner = part.message_type or part.enum_type
-                named = inner and f".{inner.full_name}"
-                entry.field.add(name=part.name, number=part.number, type=part.type, type_name=named)
-                needed |= {inner.file.name} if inner else set()
-        file.dependency.extend(needed)
-        file.message_type.add(name="List").field.add(
-            name="element",
-            number=field.number,
-            type="TYPE_MESSAGE",
-            type_name=element,
-            label="LABEL_REPEATED",
-        )
+
+        def declare(holder: DescriptorProto, like: Field) -> FieldDescriptorProto:
+            declared = holder.field.add(name=like.name, number=like.number)
+            declared.type = declared.Type.Value(f"TYPE_{like.kind.upper()}")
+            if inner := like.message.descriptor if like.is_message else like.enum:
+                declared.type_name = "Entry" if like.is_map else f".{inner.full_name}"
+                if inner.file.name not in file.dependency:
+                    file.dependency.append(inner.file.name)
+            return declared
+
+        declare(file.message_type.add(name="List"), field).label = FieldDescriptorProto.LABEL_REPEATED
+        entry = file.message_type.add(name="Entry")
+        for part in field.message.fields if field.is_map else ():
+            declare(entry, part)
         self.descriptors.Add(file)
         return self.type_of(self.descriptors.FindMessageTypeByName(f"{package}.List"))
 

@@ -194,6 +194,10 @@ class MessageType:
         return any(field.kind == "group" or field.bare for field in self.fields_within)
 
     @cached_property
+    def may_hold_bytes(self) -> bool:
+        return any(field.kind == "bytes" for field in self.fields_within)
+
+    @cached_property
     def may_hide_faults(self) -> bool:
         """Whether protobuf's parser would pass over damage, as it does within an Any."""
         return any(

@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from genc_studio.errors import StudioError
+from genc_studio.progress import read_head
 
 _SLICE = 0.008
 _REPORT_INTERVAL = 0.15
@@ -25,6 +26,8 @@ class Job(QObject):
         self._work: Iterator[Any] | None = None
         self._found: list[Any] = []
         self._report_at = 0.0
+        # How far through a large file the work has got, or 0.
+        self.share_read = 0.0
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._work_a_slice)
 
@@ -37,6 +40,7 @@ class Job(QObject):
             yield from work()
 
         self._work, self._found, self._report_at = begun(), [], 0.0
+        self.share_read = 0.0
         self._timer.start()
 
     def stop(self) -> None:
@@ -45,12 +49,13 @@ class Job(QObject):
 
     def _work_a_slice(self) -> None:
         work, reason = self._work, ""
-        deadline = perf_counter() + _SLICE
+        deadline, read_head.share = perf_counter() + _SLICE, self.share_read
         try:
             for result in work or ():
                 if result is not None:
                     self._found.append(result)
                 if perf_counter() > deadline:
+                    self.share_read = read_head.share
                     if deadline > self._report_at:
                         self._report()
                     return

@@ -119,8 +119,9 @@ class ResultList(QTableView):
             self.rows.beginInsertRows(QModelIndex(), len(self.results), len(self.results) + len(found) - 1)
             self.results.extend(found)
             self.rows.endInsertRows()
-            self.summary.say(f"{words.count(len(self.results), *self._nouns)} so far…")
             self.updated.emit()
+        so_far = f"{words.count(len(self.results), *self._nouns)} so far…" if self.results else "Looking…"
+        self.summary.say(f"{so_far} {self.job.share_read:.0%}" if self.job.share_read else so_far)
         if len(self.results) == MOST_RESULTS:
             self.job.stop()
             self.summary.say(f"The first {words.count(MOST_RESULTS, *self._nouns)}")

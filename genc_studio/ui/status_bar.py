@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from weakref import WeakSet
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QStatusBar
 
@@ -17,6 +19,7 @@ class StatusBar(QStatusBar):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(sizeGripEnabled=False)
         self._workspace = workspace
+        self._noted: WeakSet[object] = WeakSet()
         self.path = Label(wrap=False)
         self.path.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.path.setIndent(6)
@@ -25,6 +28,17 @@ class StatusBar(QStatusBar):
         self.addWidget(self.path, 1)
         self.addPermanentWidget(self.place)
         workspace.selection_changed.connect(self._describe)
+        workspace.changed.connect(self._note_size)
+
+    def _note_size(self) -> None:
+        if page := self._workspace.page:
+            note = page.session.document.size_note
+            if note is None:
+                page.banners.clear("size")
+                self._noted.discard(page)
+            elif page not in self._noted:
+                self._noted.add(page)
+                page.banners.post("size", note)
 
     def _describe(self) -> None:
         session = self._workspace.session

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -193,8 +192,7 @@ class Occurrences(Sequence[Span]):
         return [data[a - first : b - first] for a, b in zip(starts[:count], ends, strict=False)]
 
     def _bounds(self, block: Block) -> tuple[Sequence[int], Sequence[int]]:
-        ends = array("I", block.offsets[1:])
-        ends.append(block.size)
+        ends = [*block.offsets[1:], block.size]
         if block.tags:
-            ends = array("I", compress(ends, map(self._tags.__contains__, block.tags)))
+            ends = list(compress(ends, map(self._tags.__contains__, block.tags)))
         return block.offsets_of(self._tags), ends

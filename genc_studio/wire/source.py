@@ -10,6 +10,7 @@ from typing import IO
 
 from genc_studio.errors import StudioError
 from genc_studio.locations import cache_folder
+from genc_studio.progress import read_head
 
 IN_MEMORY_LIMIT = 16 << 20
 CHUNK = 4 << 20
@@ -81,6 +82,8 @@ class FileSource(Source):
             # Checked after reading, so that no caller ever sees bytes of a second version.
             if file_version(os.fstat(self._stream.fileno())) != self._version:
                 raise SourceChangedError(f"Another program changed {self.name} while it was open.")
+        if threading.current_thread() is threading.main_thread():
+            read_head.share = start / max(self.size, 1)
         return data
 
     def make_private(self) -> None:

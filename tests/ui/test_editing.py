@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import onnx
@@ -226,6 +227,21 @@ def test_a_long_list_opens_at_once_and_folds_into_ranges(user, blob):
     user.retype("6")
     assert "[149,900 … 149,999]" in user.rows("Field")
     assert user.session.document.buffer.read()[-10:] == record + record[:-1] + b"\x06"
+
+
+def test_a_message_over_two_gibibytes_gets_a_note(user, blob):
+    path = blob("52 80 80 80 80 08")
+    os.truncate(path, 6 + (1 << 31))
+    user.open(path, DATA / "everything.proto", "test.Everything")
+    assert user.banner("size")
+
+
+def test_a_table_opened_during_indexing_ends_with_every_row(user, blob):
+    user.open(blob(encode_field(0xB2, b"\x28\x05") * 150_000), DATA / "everything.proto", "test.Everything")
+    table = user.page.show_view("Table")
+    assert len(table.rows.order) < 150_000
+    user.wait_until(lambda: not table.job.running)
+    assert len(table.rows.order) == 150_000
 
 
 def test_deep_nesting_is_edited(user, blob):

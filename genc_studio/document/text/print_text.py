@@ -17,10 +17,11 @@ from genc_studio.document.nodes import EntryNode, ListNode, MessageNode, RootNod
 from genc_studio.document.scalars import Scalar
 from genc_studio.document.streams import StreamField
 from genc_studio.document.walk import Report, unfold
-from genc_studio.schema.types import Field
+from genc_studio.schema.types import Field, MessageType
 
 _LONGEST_INLINE = 2000
 _LONG_BYTES = 200
+_BLOB = 3000
 
 
 class _Nested(NamedTuple):
@@ -92,7 +93,7 @@ class _Printer:
             for positions, parsed in self._batches(part):
                 if parsed is not None:
                     texts = map("# record {}\n{!s}".format, positions, elements_of(parsed))
-                    yield "".join(texts) if self._wants(part, positions) else ""
+                    yield "".join(texts) if self._report.wants(len(positions) * _average_size(part)) else ""
                     continue
                 for record in map(part.__getitem__, positions):
                     assert isinstance(record, MessageNode)
@@ -103,14 +104,13 @@ class _Printer:
     def _batches(self, elements: ListNode) -> Iterator[tuple[range, Message | None]]:
         for positions, parsed in elements.parsed_batches():
             self._report.reached(elements, positions.start)
-            yield positions, None if elements.batch_type.needs_own_printer else parsed
-
-    def _wants(self, elements: ListNode, positions: range) -> bool:
-        first, end = elements.extent or (0, 0)
-        return self._report.wants((end - first) * len(positions) // len(elements))
+            blobs = _has_blobs(elements, elements.batch_type, _average_size(elements))
+            yield positions, None if blobs or elements.batch_type.needs_own_printer else parsed
 
     def fields(self, message: MessageNode, margin: str) -> Iterator[str | _Nested]:
         usable = message.size <= BULK_LIMIT and not message.too_deep and not message.type.needs_own_printer
+        if usable and _has_blobs(message, message.type, message.size):
+            usable = message.size < _BLOB * sum(len(member.spans) for member in message.members)
         if (parsed := parse_exactly(message.type, message.body.read()) if usable else None) is not None:
             yield _indent(str(parsed), margin) if self._report.wants(message.size) else ""
             return
@@ -134,13 +134,17 @@ class _Printer:
             yield from self._elements(node, margin)
         elif isinstance(node, ScalarNode):
             if (
-                node.spans[0].length > PIECE
+                node.spans[0].length > _BLOB
                 and node.field.kind in ("string", "bytes")
                 and not node.field.bare
             ):
                 yield f'{margin}{name}: "'
                 for piece in node.pieces():
-                    yield literal(node.field, piece)[1:-1] if self._report.wants(PIECE) else ""
+                    yield (
+                        literal(node.field, piece)[1:-1]
+                        if self._report.wants(min(node.spans[0].length, PIECE))
+                        else ""
+                    )
                 yield '"\n'
             elif not node.implied:
                 yield f"{margin}{name}: {literal(node.field, node.value)}{_other_readings(node)}\n"
@@ -158,7 +162,11 @@ class _Printer:
     def _elements(self, node: ListNode, margin: str) -> Iterator[str | _Nested]:
         for positions, parsed in self._batches(node):
             if parsed is not None:
-                yield _indent(_batch_text(node.field, parsed), margin) if self._wants(node, positions) else ""
+                yield (
+                    _indent(_batch_text(node.field, parsed), margin)
+                    if self._report.wants(len(positions) * _average_size(node))
+                    else ""
+                )
                 continue
             for position in positions:
                 element = node[position]
@@ -166,6 +174,16 @@ class _Printer:
                     yield _Nested(element, margin)
                 elif not isinstance(element, EntryNode):
                     yield _Nested(element, f"{margin}# ")
+
+
+def _average_size(elements: ListNode) -> int:
+    first, end = elements.extent or (0, 0)
+    return (end - first) // len(elements)
+
+
+def _has_blobs(node: Node, holder: MessageType, size: int) -> bool:
+    """Protobuf escapes bytes fifteen times more slowly than `literal`, which tells in a large file."""
+    return size > _BLOB and holder.may_hold_bytes and node.revision.buffer.size > BULK_LIMIT
 
 
 def _batch_text(field: Field, batch: Message) -> str:

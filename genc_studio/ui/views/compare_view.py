@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QComboBox
 
 from genc_studio.document.diff import Difference, differences, share_type
@@ -92,6 +93,11 @@ class CompareView(SessionView):
             self._compared = pair
             left = other.document.root if other else document.saved_root
             self.differences.fill(partial(differences, left, document.root), keep_place=True)
+
+    def hideEvent(self, _event: QHideEvent) -> None:
+        if self.differences.job.running:
+            self.differences.job.stop()
+            self._compared = None
 
     def _enable(self) -> None:
         chosen = self.differences.current is not None

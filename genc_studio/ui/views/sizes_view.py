@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QHideEvent, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from genc_studio import words
@@ -90,6 +90,11 @@ class SizesView(SessionView):
             top.show_sums(self._total)
             top.setExpanded(True)
 
+    def hideEvent(self, _event: QHideEvent) -> None:
+        if self.job.running:
+            self.job.stop()
+            self._measured = None
+
     def _measure(self, row: QTreeWidgetItem) -> None:
         if isinstance(row, _Row) and not row.measured and row not in self._waiting:
             self._waiting.append(row)
@@ -100,9 +105,9 @@ class SizesView(SessionView):
         self.note.say("Adding up…")
         self.job.start(self._waiting[0].group.measure)
 
-    def _show_progress(self, shares: list[float]) -> None:
-        if shares:
-            self.note.say(f"Adding up… {shares[-1]:.0%}")
+    def _show_progress(self) -> None:
+        if self.job.share_read:
+            self.note.say(f"Adding up… {self.job.share_read:.0%}")
         row = self._waiting[0]
         shown = _rows_below(row)
         known = {each.group for each in shown}
