@@ -86,14 +86,18 @@ class TableView(SessionView):
         if table is not shown and (not self.rows.show(table) or (table and table.provisional)):
             if table is None or shown is None or table.id != shown.id:
                 self.grid.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-            for number in range(len(self.rows.columns)):
-                wanted = max(
-                    self.grid.sizeHintForColumn(number), self.grid.horizontalHeader().sectionSizeHint(number)
-                )
-                self.grid.setColumnWidth(number, min(wanted + 8, _WIDEST_COLUMN))
+            self._fit_columns(only_wider=False)
             self._arrange()
         self._place_cursor()
         self._describe()
+
+    def _fit_columns(self, *, only_wider: bool) -> None:
+        grid = self.grid
+        for number in range(len(self.rows.columns)):
+            wanted = max(grid.sizeHintForColumn(number), grid.horizontalHeader().sectionSizeHint(number))
+            grid.setColumnWidth(
+                number, max(min(wanted + 8, _WIDEST_COLUMN), grid.columnWidth(number) * only_wider)
+            )
 
     def _place_cursor(self) -> None:
         line = lineage(self.session.selected)
@@ -174,6 +178,7 @@ class TableView(SessionView):
             across = self.grid.horizontalScrollBar().value()
             self._place_cursor()
             self.grid.scrollToTop()
+            self._fit_columns(only_wider=True)
             self.grid.horizontalScrollBar().setValue(across)
         self._describe()
 
