@@ -15,8 +15,7 @@ from genc_studio import words
 SIZES = {"1kB": 10**3, "100MB": 10**8, "1GB": 10**9, "3GB": 3 * 10**9}
 PROTOC = (*PYTHON, "-m", "grpc_tools.protoc", f"-I{SCHEMA.parent}", SCHEMA.name)
 _PAINTER = (*PYTHON, "-m", "benchmarks.first_paint")
-# From 1 GB on, these run on the records alone. At 3 GB they are left out.
-_SLOW = ("`show` as JSON", "`find` a regex", "`info --sizes`", "`convert`")
+_SLOW = ("`show` as JSON", "`find` a regex", "`info --sizes`", "`convert`", "`delete`")
 _READ_STREAM = """
 def read(name):
     data, at, records = gzip.decompress(open(name, 'rb').read()), 0, []
@@ -45,9 +44,7 @@ def tables(folder: Path, wanted: Callable[[str], bool]) -> Iterator[str]:
             file = Path(os.environ.get("FILES", folder), f"{name}-{label}.pb")
             results = {}
             for contest in _contests(SHAPES[name], size, file, folder):
-                skipped = (
-                    contest.work.startswith(_SLOW) and size >= 10**9 and (name, label) != ("records", "1GB")
-                )
+                skipped = contest.work.startswith(_left_out(name, label))
                 if wanted(f"{contest.work} {name} {label}") and not skipped:
                     _prepare(SHAPES[name], size, file, folder, changed="diff" in contest.work)
                     result = results[contest.work] = measure(contest)
@@ -66,6 +63,13 @@ def tables(folder: Path, wanted: Callable[[str], bool]) -> Iterator[str]:
             lines = [[f"{label[:-2]} {label[-2:]}: work; peer", *shapes], ["---", *["--:"] * len(shapes)]]
             lines += ([row, *(cells.get(name, "") for name in shapes)] for row, cells in rows.items())
             yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _left_out(shape: str, size: str) -> tuple[str, ...]:
+    """To keep the whole run to about twenty minutes."""
+    if size == "3GB":
+        return *_SLOW, "`show`", "`get` one column"
+    return _SLOW if size == "1GB" and shape != "records" else ()
 
 
 def _options(shape: Shape) -> tuple[object, ...]:
