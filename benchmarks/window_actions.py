@@ -68,7 +68,7 @@ def use(window: MainWindow) -> Iterator[None]:
             press(Qt.Key.Key_Right)
             yield from once(press, Qt.Key.Key_Down)
         if type_name != "Blobs":
-            yield from once(edit, 1)
+            yield from once(edit, 50)
             yield from once(session.undo_stack.undo)
 
     def checking() -> bool:
