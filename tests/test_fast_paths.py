@@ -14,7 +14,20 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from genc_studio.cli.main import main
-from genc_studio.document import bulk, likeness, map_keys, node, nodes, scalars, search, sizes, sorting, visit
+from genc_studio.document import (
+    bulk,
+    edits,
+    likeness,
+    map_keys,
+    node,
+    nodes,
+    scalars,
+    search,
+    sizes,
+    sorting,
+    visit,
+)
+from genc_studio.document.anchors import anchor_of, find_again
 from genc_studio.document.diff import changes_to_match, differences
 from genc_studio.document.document import Document
 from genc_studio.document.node import ScalarNode, node_at
@@ -382,6 +395,20 @@ def test_changes_far_apart_in_a_long_list_are_found_exactly(catalog, kinds):
     )
     found = [tuple(side and side.value for side in each[:2]) for each in filter(None, differences(*roots))]
     assert found == [*[(None, -1)] * 40, (old[20_000], -2), (old[-1], None)]
+
+
+@pytest.mark.parametrize("field", ["children", "numbers"])
+def test_an_edit_near_the_start_needs_no_scan_of_the_rest(catalog, field):
+    rows = encode_field(CHILDREN, b"\x28\x05") * 400_000
+    document = document_of(
+        catalog, rows if field == "children" else encode_field(NUMBERS, b"\x0a" * 2_000_000)
+    )
+    element = document.root.children_so_far()[0][3]
+    value = element.children[0] if field == "children" else element
+    document.edit(edits.set_value(value, 300))
+    found = find_again(document.root, anchor_of(value), provisional=True)
+    assert (path_of(found), found.value) == (path_of(value), 300)
+    assert not document.root.load(deadline=0)
 
 
 def test_an_offset_leads_into_a_long_packed_list(catalog):

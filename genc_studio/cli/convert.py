@@ -3,12 +3,12 @@ import sys
 from pathlib import Path
 
 from genc_studio.atomic import write_atomically
-from genc_studio.cli.output import meter
+from genc_studio.cli.output import meter, tell
 from genc_studio.cli.reading import add_file, check_guesses, open_with_options
 from genc_studio.document.convert import CSV, TARGETS, DataLossError, convert, target_for
 from genc_studio.document.paths import parse_path, resolve
 from genc_studio.errors import StudioError
-from genc_studio.wire.containers import TEXTUAL
+from genc_studio.wire.containers import PLAIN, TEXTUAL
 from genc_studio.wire.wrappers.base import collect
 
 EXAMPLES = """examples:
@@ -52,4 +52,6 @@ def execute(arguments: argparse.Namespace) -> int:
                 write_atomically(Path(arguments.output), chunks)
     except DataLossError as error:
         raise StudioError(f"{error} To leave them out, add --drop-unknown.") from None
+    if target.format == PLAIN and part is None and (note := document.size_note):
+        tell(note)
     return 0

@@ -45,11 +45,11 @@ def column_values(
         if parsed is not None and isinstance(elements, MapNode) and of_values:
             elements.drop_overridden(positions, parsed)
         held = None if parsed is None else elements_of(parsed)
-        # The parser sets aside an extension that its pool lacks.
-        yield (
-            positions,
-            _values(held, fields[not of_values :], in_map=elements.field.is_map) if held else None,
+        # It is empty for an extension that the parser's pool lacks.
+        values = (
+            _values(held, fields if of_values else fields[1:], in_map=elements.field.is_map) if held else None
         )
+        yield positions, values
 
 
 def _values(held: Any, fields: Sequence[Field], *, in_map: bool) -> list[Any]:

@@ -86,6 +86,7 @@ class MessageNode(Node):
         for child in children:
             if isinstance(child, ListNode):
                 child.provisional = True
+                child.count_packed(deadline=0)
         return children
 
     def _make_children(self, members: list[Member]) -> list[Node]:
@@ -188,7 +189,8 @@ class EntryNode(MessageNode):
 
     @property
     def overridden(self) -> bool:
-        return max(self.parent.keys.repeats(self.key)[-1:], default=0) > self.position
+        repeats = self.parent.keys.repeats(self.key)
+        return bool(repeats) and repeats[-1] != self.position
 
 
 class ListNode(Node, Sequence[Node]):
@@ -224,7 +226,8 @@ class ListNode(Node, Sequence[Node]):
         """Where each run of elements starts, and its packed field or first occurrence."""
         if not self._packed:
             return None
-        self.count_packed(0 if self.provisional else NO_DEADLINE)
+        if not self.provisional:
+            self.count_packed(NO_DEADLINE)
         starts, runs = [0], list[PackedRun | int]()
         passed = 0
         for run in self._packed:
@@ -453,9 +456,8 @@ class MapNode(ListNode):
 
     def drop_overridden(self, positions: range, batch: Message) -> None:
         hidden, entries = self.keys.overridden, elements_of(batch)
-        for position in reversed(
-            hidden[bisect_left(hidden, positions.start) : bisect_left(hidden, positions.stop)]
-        ):
+        first, end = bisect_left(hidden, positions.start), bisect_left(hidden, positions.stop)
+        for position in reversed(hidden[first:end]):
             del entries[position - positions.start]
 
 

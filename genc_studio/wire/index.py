@@ -40,7 +40,7 @@ class Index:
     def advance(self, deadline: float = NO_DEADLINE) -> bool:
         """Scans at least one block, then on until `perf_counter()` passes the deadline. True when done.
 
-        After an edit it goes at least as far as before, which takes no time.
+        After an edit it goes as far as before in one call, since the blocks are cached.
         """
         cache, end = self._cache, self.span.body_end
         # A block of a few huge fields is hardly any work, so a node's index takes several of those.

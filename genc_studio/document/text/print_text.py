@@ -21,6 +21,7 @@ from genc_studio.schema.types import Field, MessageType
 
 _LONGEST_INLINE = 2000
 _LONG_BYTES = 200
+# From this size on, a value is written by `literal`, and a piece at a time.
 _BLOB = 3000
 
 
@@ -133,18 +134,11 @@ class _Printer:
         elif isinstance(node, ListNode):
             yield from self._elements(node, margin)
         elif isinstance(node, ScalarNode):
-            if (
-                node.spans[0].length > _BLOB
-                and node.field.kind in ("string", "bytes")
-                and not node.field.bare
-            ):
+            length = node.spans[0].length
+            if length > _BLOB and node.field.kind in ("string", "bytes") and not node.field.bare:
                 yield f'{margin}{name}: "'
                 for piece in node.pieces():
-                    yield (
-                        literal(node.field, piece)[1:-1]
-                        if self._report.wants(min(node.spans[0].length, PIECE))
-                        else ""
-                    )
+                    yield literal(node.field, piece)[1:-1] if self._report.wants(min(length, PIECE)) else ""
                 yield '"\n'
             elif not node.implied:
                 yield f"{margin}{name}: {literal(node.field, node.value)}{_other_readings(node)}\n"
@@ -162,11 +156,8 @@ class _Printer:
     def _elements(self, node: ListNode, margin: str) -> Iterator[str | _Nested]:
         for positions, parsed in self._batches(node):
             if parsed is not None:
-                yield (
-                    _indent(_batch_text(node.field, parsed), margin)
-                    if self._report.wants(len(positions) * _average_size(node))
-                    else ""
-                )
+                wanted = self._report.wants(len(positions) * _average_size(node))
+                yield _indent(_batch_text(node.field, parsed), margin) if wanted else ""
                 continue
             for position in positions:
                 element = node[position]
@@ -182,7 +173,7 @@ def _average_size(elements: ListNode) -> int:
 
 
 def _has_blobs(node: Node, holder: MessageType, size: int) -> bool:
-    """Protobuf escapes bytes fifteen times more slowly than `literal`, which tells in a large file."""
+    """Protobuf escapes bytes about ten times more slowly than `literal`, which tells in a large file."""
     return size > _BLOB and holder.may_hold_bytes and node.revision.buffer.size > BULK_LIMIT
 
 
