@@ -1,7 +1,11 @@
-"""Files of six shapes and any size. The last name in each is NEEDLE, which occurs nowhere else."""
+"""Files of six shapes and any size: python -m benchmarks.generate SHAPE BYTES FILE.
+
+The last name in each is NEEDLE, which occurs nowhere else.
+"""
 
 import gzip
 import random
+import sys
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -120,3 +124,6 @@ SHAPES = {
     "tree": Shape("Tree", _tree, _last_leaf),
     "stream": Shape("Record", _stream, lambda _: "[-1].name", column="[*].name", gzipped=True),
 }
+
+if __name__ == "__main__":
+    SHAPES[sys.argv[1]].write(Path(sys.argv[3]), int(sys.argv[2]))

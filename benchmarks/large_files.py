@@ -46,7 +46,7 @@ def tables(folder: Path, wanted: Callable[[str], bool]) -> Iterator[str]:
             for contest in _contests(SHAPES[name], size, file, folder):
                 skipped = contest.work.startswith(_left_out(name, label))
                 if wanted(f"{contest.work} {name} {label}") and not skipped:
-                    _prepare(SHAPES[name], size, file, folder, changed="diff" in contest.work)
+                    _prepare(name, size, file, folder, changed="diff" in contest.work)
                     result = results[contest.work] = measure(contest)
                     row = f"{contest.work}; {contest.peer_name}".removesuffix("; ")
                     rows[row][name] = _cell(result, before.get((row, name)) if label == "1GB" else None)
@@ -54,7 +54,7 @@ def tables(folder: Path, wanted: Callable[[str], bool]) -> Iterator[str]:
             for row, cell in _memory_rows(results):
                 rows[row][name] = cell
             if size > 10**3 and wanted(f"window actions {name} {label}"):
-                _prepare(SHAPES[name], size, file, folder)
+                _prepare(name, size, file, folder)
                 for row, cell in _window_rows(SHAPES[name], size, file, folder):
                     rows[row][name] = cell
             for made in folder.glob("*.pb"):
@@ -66,7 +66,7 @@ def tables(folder: Path, wanted: Callable[[str], bool]) -> Iterator[str]:
 
 
 def _left_out(shape: str, size: str) -> tuple[str, ...]:
-    """To keep the whole run to about twenty minutes."""
+    """To keep the whole run to about 25 minutes."""
     if size == "3GB":
         return *_SLOW, "`show`", "`get` one column"
     return _SLOW if size == "1GB" and shape != "records" else ()
@@ -80,12 +80,13 @@ def _set(shape: Shape, size: int, file: Path, output: Path) -> tuple[object, ...
     return *STUDIO, "set", file, shape.late(size), shape.new_value, "-o", output, *_options(shape)
 
 
-def _prepare(shape: Shape, size: int, file: Path, folder: Path, *, changed: bool = False) -> None:
+def _prepare(name: str, size: int, file: Path, folder: Path, *, changed: bool = False) -> None:
     if not file.exists():
-        shape.write(file, size)
+        # In its own process, since a child's peak memory starts from its parent's.
+        subprocess.run([*PYTHON, "-m", "benchmarks.generate", name, str(size), file], check=True)
         os.sync()
     if changed:
-        subprocess.run(list(map(str, _set(shape, size, file, folder / "changed.pb"))), check=True)
+        subprocess.run(list(map(str, _set(SHAPES[name], size, file, folder / "changed.pb"))), check=True)
 
 
 def _contests(shape: Shape, size: int, file: Path, folder: Path) -> Iterator[Contest]:

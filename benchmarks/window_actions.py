@@ -83,11 +83,12 @@ def use(window: MainWindow) -> Iterator[None]:
     for _ in range(40):
         yield from once(frame, "select", press, Qt.Key.Key_Up)
     bar = tree.verticalScrollBar()
-    for _ in range(40):
+    for _ in range(40 if bar.maximum() else 0):
         yield from once(frame, "scroll", bar.setValue, bar.value() - 3 if bar.value() else bar.maximum())
     session.select(node)
     for _ in range(40):
         press(Qt.Key.Key_Up)
+        yield from once(tree.collapse, tree.currentIndex())
         yield from once(frame, "expand", tree.expand, tree.currentIndex())
 
     def find() -> None:
