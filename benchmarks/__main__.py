@@ -11,10 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import editor, large_files, runtime
+from benchmarks import arrays, debugging, editor, large_files, runtime
 from benchmarks.measure import compare
 
-SUITES = (editor.contests, runtime.contests)
+SUITES = (editor.contests, runtime.contests, arrays.contests, debugging.contests)
 
 
 def wanted(name: str) -> bool:
