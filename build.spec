@@ -12,7 +12,10 @@ analysis = Analysis(
     datas=contents.data_files(),
     hiddenimports=contents.imported_by_name(),
     excludes=contents.unwanted_modules(),
+    hookspath=["packaging/hooks"],
     runtime_hooks=["packaging/frozen_start.py"],
+    # Plain files import as fast as in a pip install. Elsewhere, a virus scanner would look at each one.
+    noarchive=sys.platform == "linux",
 )
 contents.prune(analysis)
 contents.record_origins(analysis)

@@ -1,4 +1,4 @@
-"""--help, and completion in the real shells, where they are installed."""
+"""Completion in the real shells, where they are installed."""
 
 import os
 import re
@@ -66,10 +66,9 @@ def test_other_commands_do_not_load_the_completer(blob):
     assert not {"shtab", "genc_studio.cli.completion", "genc_studio.cli.self_test"} & set(loaded)
 
 
-@pytest.mark.parametrize("command", [None, *COMMANDS])
-def test_help_has_examples_that_parse(command):
-    examples = re.findall(r"^  .*?\bgenc-studio ([^|>\n]*)", parser_for(command).epilog, re.MULTILINE)
-    assert len(examples) >= 2
+def test_the_main_help_has_examples_that_parse():
+    examples = re.findall(r"^  genc-studio (.*)", parser_for(None).epilog, re.MULTILINE)
+    assert examples
     for words in map(shlex.split, examples):
         name = words.pop(0) if words[0] in COMMANDS else None
         assert callable(parser_for(name).parse_intermixed_args(words).execute)

@@ -9,6 +9,7 @@ import sys
 import pytest
 from PIL import Image
 
+from genc_studio.locations import child_command
 from tests.support import DATA, ROOT
 from tools.installers import icons, macos, windows
 from tools.installers.freedesktop import write_share
@@ -112,8 +113,6 @@ def test_a_bundled_file_of_unknown_origin_stops_the_build(blob):
 
 
 def test_the_windowed_program_starts_its_children_from_the_console_one(monkeypatch):
-    from genc_studio.locations import child_command
-
     for name, value in {"frozen": True, "platform": "win32", "executable": "/app/GenC Studio.exe"}.items():
         monkeypatch.setattr(sys, name, value, raising=False)
     assert child_command("worker") == ["/app/genc-studio.exe", "--child=worker"]

@@ -4,6 +4,10 @@ import sys
 
 import pytest
 
+from genc_studio.errors import StudioError
+from genc_studio.locations import RESOURCES
+from genc_studio.ui.self_test import paint
+from genc_studio.ui.tree.view import DocumentTree
 from tests.support import ROOT
 
 
@@ -55,10 +59,12 @@ def test_each_broken_part_fails_its_own_check(home, tmp_path):
 
 
 def test_a_window_that_draws_nothing_fails(qapp, monkeypatch):
-    from genc_studio.cli.self_test.journeys import paint_the_window
-    from genc_studio.errors import StudioError
-    from genc_studio.ui.tree.view import DocumentTree
-
     monkeypatch.setattr(DocumentTree, "paintEvent", lambda *_: None, raising=False)
     with pytest.raises(StudioError, match="The tree was not drawn"):
-        paint_the_window()
+        paint(RESOURCES / "examples/prompt_chain.binpb")
+
+
+def test_a_missing_view_fails(qapp, monkeypatch):
+    monkeypatch.setitem(sys.modules, "genc_studio.ui.views.graph_view", None)
+    with pytest.raises(ImportError, match="graph_view"):
+        paint(RESOURCES / "examples/prompt_chain.binpb")

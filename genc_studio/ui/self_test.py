@@ -1,10 +1,12 @@
 """The window's part of `--self-test`."""
 
+import sys
 from pathlib import Path
+from unittest.mock import patch
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QIcon, QImage, QImageReader
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QTabBar, QWidget
 
 from genc_studio.errors import StudioError
 from genc_studio.locations import ICON
@@ -34,10 +36,24 @@ def paint(file: Path) -> None:
         plot: QWidget = HeatMap()
         plot.setParent(window)
         _require_drawing(plot.grab().toImage(), "A plot")
+        _visit_every_tab(window)
     finally:
         window.close()
         window.deleteLater()
         application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def _visit_every_tab(window: QWidget) -> None:
+    """Views and panes are imported by name, when they are first shown."""
+    errors: list[BaseException] = []
+    # Qt hands an error in a slot to this hook, and goes on.
+    with patch.object(sys, "excepthook", lambda _kind, error, _trace: errors.append(error)):
+        for bar in window.findChildren(QTabBar):
+            for tab in filter(bar.isTabVisible, range(bar.count())):
+                bar.setCurrentIndex(tab)
+                window.grab()
+    if errors:
+        raise errors[0]
 
 
 def _require_drawing(picture: QImage, name: str) -> None:

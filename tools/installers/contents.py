@@ -73,6 +73,7 @@ def data_files() -> list[tuple[str, str]]:
         ("proto", "proto"),
         *collect_data_files("grpc_tools", includes=["**/*.proto"]),
         *collect_data_files("py3langid"),
+        # This also names each dependency to notices.py, which cannot tell whose a compiled module is.
         *(folder for name in sorted(dependencies()) for folder in copy_metadata(name)),
     ]
 

@@ -41,7 +41,8 @@ def _mime_types() -> bytes:
         name, *aliases = kind.mime_types
         entry = SubElement(root, "mime-type", type=name)
         SubElement(entry, "comment").text = kind.title
-        SubElement(entry, "icon", name=NAME)
+        # Without this, a theme's own blank page is found before our icon.
+        SubElement(entry, "generic-icon", name=NAME)
         for alias in aliases:
             SubElement(entry, "alias", type=alias)
         if kind.is_text:

@@ -22,6 +22,8 @@ NOTICES = "THIRD-PARTY-NOTICES.txt"
 ORIGINS = WORK / "origins.json"
 _TEXTS = RECIPES / "licenses"
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice|legal code", re.IGNORECASE)
+# Microsoft's C++ runtime, whose terms are in the licence of Python for Windows.
+_REDISTRIBUTABLE = re.compile(r"(concrt|msvcp|vcomp|vcruntime)140", re.IGNORECASE)
 _EMBEDDED = tomllib.loads((RECIPES / "embedded.toml").read_text("utf-8"))
 
 
@@ -61,7 +63,7 @@ def _owners(origins: Iterable[str]) -> dict[str, metadata.Distribution]:
         for file in distribution.files or ()
     }
     found = {}
-    for origin in (Path(each).resolve() for each in origins):
+    for origin in (Path(each).resolve() for each in origins if not _REDISTRIBUTABLE.match(Path(each).name)):
         if owner := by_file.get(origin):
             found[str(canonicalize_name(owner.name))] = owner
         elif "site-packages" in origin.parts or not any(
