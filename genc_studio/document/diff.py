@@ -88,6 +88,7 @@ def differences(left: MessageNode, right: MessageNode) -> Iterator[Difference | 
 
 def _in_streams(left: RootNode, right: RootNode) -> Iterator[_Step]:
     """A stream of one record compares with a single message."""
+    yield from chain(loading(left), loading(right))
     sides = [
         root if root.records is None or len(root.records) != 1 else root.records[0] for root in (left, right)
     ]
