@@ -66,7 +66,7 @@ def tables(folder: Path, wanted: Callable[[str], bool]) -> Iterator[str]:
 
 
 def _left_out(shape: str, size: str) -> tuple[str, ...]:
-    """To keep the whole run to about 25 minutes."""
+    """To keep the whole run to about half an hour."""
     if size == "3GB":
         return *_SLOW, "`show`", "`get` one column"
     return _SLOW if size == "1GB" and shape != "records" else ()
