@@ -19,7 +19,7 @@ def test_the_examples_run_on_the_real_models(models, cli, example):
     status, output, _ = cli("run", example.path, option, example.input, "--safety", "default", "--json")
     answers = [node for node in json.loads(output)["nodes"] if node["safety"]]
     assert status == 0
-    assert {node["safety"]["verdict"] for node in answers} == {"ok"}
+    assert {node["safety"]["verdict"] for node in answers} == {"filtered" if example.enforce else "ok"}
     assert all(len(node["value"]["str"].split()) > 3 for node in answers)
 
 

@@ -46,8 +46,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(700_000)
     # gRPC would add its own lines to our errors.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    # ONNX Runtime would store an id for this machine, and report its use to Microsoft.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     if words and words[0] in _CHILDREN:
         return int(import_module(_CHILDREN[words[0]]).serve())
     if isinstance(sys.stdout, io.TextIOWrapper):

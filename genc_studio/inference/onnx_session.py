@@ -7,6 +7,8 @@ from typing import Any
 
 def onnx_session(graph: bytes | str, weights: Path | None = None) -> Any:
     """`weights` is the folder that a graph given as bytes takes its external data from."""
+    # It would store an id for this machine, and report its use to Microsoft.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

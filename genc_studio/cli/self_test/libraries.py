@@ -71,9 +71,10 @@ def _tokenizers() -> None:
 
 def _onnx_runtime() -> None:
     import numpy as np
-    import onnxruntime
 
-    session = onnxruntime.InferenceSession(bytes.fromhex(_NEGATION), providers=["CPUExecutionProvider"])
+    from genc_studio.inference.onnx_session import onnx_session
+
+    session = onnx_session(bytes.fromhex(_NEGATION))
     expect(session.run(None, {"x": np.float32([2])})[0].tolist(), [-2])  # type: ignore[arg-type]
 
 
