@@ -90,6 +90,11 @@ def test_diff_aligns_lists(cli, saved):
     )
 
 
+def test_diff_does_not_line_lists_up_by_their_padding(cli, blob):
+    padded, tidy = blob("aa 01 80 00 aa 01 00 aa 01 80 00", "a"), blob("aa 01 00 " * 3, "b")
+    assert cli("diff", padded, tidy, "--container", "plain", *EVERYTHING) == (0, "", "")
+
+
 def test_diff_ignores_encoding_and_container(cli, blob):
     assert cli(
         "diff", blob("12 01 7a 08 01 08 85 00", "a"), blob(b'{"a": 5, "s": "z", "u": 0}', "b"), *M

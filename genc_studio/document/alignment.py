@@ -46,6 +46,14 @@ def align(ours: Sequence[Node], theirs: Sequence[Node]) -> Iterator[Match | None
 
 
 def _align(ours: Sequence[Node], theirs: Sequence[Node], a: Stretch, b: Stretch) -> Iterator[Match | None]:
+    if len(a.prints) == len(b.prints):
+        # Lists that differ only in their encoding would otherwise be lined up by that.
+        for place in compress(count(), map(ne, a.prints, b.prints)):
+            if _meaning(ours[a.positions[place]]) != _meaning(theirs[b.positions[place]]):
+                break
+            yield None
+        else:
+            return
     for left, right in _unlike(a.prints, b.prints, a.positions.start, b.positions.start):
         if len(left) == len(right) == 1:
             yield Match(left.start, right.start)
