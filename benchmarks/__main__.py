@@ -29,6 +29,8 @@ def main() -> None:
         os.environ["GENC_STUDIO_HOME"] = folder
         if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        # For the peers that load it themselves.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         os.environ["QT_LOGGING_RULES"] = "default.warning=false"
         for table in large_files.tables(Path(folder), wanted):
             print(f"\n{table}", flush=True)

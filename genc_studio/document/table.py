@@ -135,7 +135,7 @@ def to_csv(table: Sequence[Node], positions: Sequence[int], report: Report) -> I
     columns = columns_of(_rows(table, positions, report, 0, 0.4))
     output = io.StringIO()
     writer = csv.writer(output)
-    writer.writerow(map(_as_text, columns))
+    writer.writerow(map(spreadsheet_text, columns))
     rows = map(cells, _rows(table, positions, report, 0.4, 0.6))
     while True:
         writer.writerows([_csv_cell(row.get(name), report) for name in columns] for row in islice(rows, 500))
@@ -151,9 +151,9 @@ def _csv_cell(node: Node | None, report: Report) -> str:
         report.check(node)
     text = cell_text(node, report)
     is_number = isinstance(node, ScalarNode | UnsetNode) and node.field.kind not in ("string", "bytes")
-    return text if is_number else _as_text(text)
+    return text if is_number else spreadsheet_text(text)
 
 
-def _as_text(text: str) -> str:
+def spreadsheet_text(text: str) -> str:
     """A spreadsheet would run these as formulas."""
     return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text

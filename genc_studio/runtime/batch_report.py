@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from genc_studio.atomic import write_atomically
-from genc_studio.document.table import _as_text as spreadsheet_text
+from genc_studio.document.table import spreadsheet_text
 from genc_studio.errors import StudioError
 from genc_studio.runtime.batch import RowResult
 from genc_studio.runtime.dataset import Dataset, Row

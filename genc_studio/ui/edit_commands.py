@@ -116,7 +116,7 @@ class EditCommands(RowCommands):
             Action("edit.switch", "S&witch Oneof To", fill=self._fill_switches, enabled=when(_oneof_member)),
             on_row("edit.duplicate", "Dup&licate", self._duplicate, "Ctrl+D", enabled=when(_is_element)),
             on_row(
-                "edit.up", "Move U&p", partial(self._move, -1), "Alt+Up", enabled=when(partial(_can_move, -1))
+                "edit.up", "Move Up", partial(self._move, -1), "Alt+Up", enabled=when(partial(_can_move, -1))
             ),
             on_row(
                 "edit.down",

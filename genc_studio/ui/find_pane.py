@@ -15,7 +15,7 @@ from genc_studio.ui.busy import wait_for
 from genc_studio.ui.previews import one_line, preview
 from genc_studio.ui.result_list import ResultList
 from genc_studio.ui.theme import Look
-from genc_studio.ui.widgets import button, column, row
+from genc_studio.ui.widgets import button, column, named, row
 from genc_studio.ui.workspace import Workspace
 from genc_studio.wire.changes import Change
 
@@ -27,12 +27,12 @@ class FindPane(QWidget):
         super().__init__()
         self._workspace = workspace
         self._searched: object = None
-        self.text = QLineEdit(placeholderText="Find", clearButtonEnabled=True)
+        self.text = named(QLineEdit(placeholderText="Find", clearButtonEnabled=True), "Find")
         self.mode = QComboBox()
         self.mode.addItems(MODES)
         self.mode.setAccessibleName("What to match")
         self.match_case = QCheckBox("Match case")
-        self.replacement = QLineEdit(placeholderText="Replace with")
+        self.replacement = named(QLineEdit(placeholderText="Replace with"), "Replace with")
         self.replace_all = button("Replace All", self._replace_all)
         self.matches = ResultList(
             "match",

@@ -52,7 +52,6 @@ _PATHS = {
     "info": _RING + "M8 7.5V11M8 5.2v.1",
     "safe": "M8 1.5l5.5 2V8c0 3.2-2.4 5.3-5.5 6.5C4.9 13.3 2.5 11.2 2.5 8V3.5zM5.7 8l1.7 1.7l3-3.4",
     "flag": "M3.5 14.5v-12H13L11 5.7L13 9H3.5",
-    "app": "M1.5 2h5v3.5h-5zM9.5 6.2h5v3.5h-5zM9.5 11h5v3.5h-5zM4 5.5v7.2h5.5M4 8h5.5",
 }
 
 
@@ -68,7 +67,7 @@ def _render(name: str, colour: str) -> QIcon:
         ' stroke-linecap="round" stroke-linejoin="round"/></svg>'.encode()
     )
     result = QIcon()
-    for size in (20, 64) if name == "app" else (16, 40):
+    for size in (16, 40):
         pixmap = QPixmap(size, size)
         pixmap.fill(Qt.GlobalColor.transparent)
         with QPainter(pixmap) as painter:

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QSizePolicy, QSta
 
 from genc_studio import __version__
 from genc_studio.schema.catalog import Catalog
-from genc_studio.ui import icons
 from genc_studio.ui.actions import Action, Actions
 from genc_studio.ui.authoring.commands import ProgramCommands
 from genc_studio.ui.file_commands import FileCommands
@@ -86,7 +85,6 @@ class MainWindow(QMainWindow):
         self._add_toolbar()
         self.commands["go.find"].setIconText("Find")
         self.commands.tint()
-        self.setWindowIcon(icons.icon("app", "accent"))
         self.setAcceptDrops(True)
         self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize() * 0.94))
         workspace.page_added.connect(self._adopt)

@@ -155,7 +155,9 @@ class Session(QObject):
         self._mask_keys()
         root = self.document.root
         offset = None if focus is None else self.document.buffer.offset_of(focus)
-        self.selected = find_again(root, anchor) if offset is None else node_at(root, offset)
+        self.selected = (
+            find_again(root, anchor, provisional=True) if offset is None else node_at(root, offset)
+        )
         self.changed.emit()
         self.selection_changed.emit()
 

@@ -155,7 +155,7 @@ def test_a_problem_is_listed_and_repaired_and_that_is_undone(user, blob):
     user.press("Ctrl+Shift+M")
     pane = user.panes.problems.content
     assert listed(user, pane.problems) == ["The field at offset 2 is cut short."]
-    assert user.panes.bottom.tabText(user.panes.bottom.currentIndex()) == "Problems (1)"
+    assert user.panes.tabText(user.panes.currentIndex()) == "Problems (1)"
     user.click(pane.repairs["Remove the Byte"])
     assert (listed(user, pane.problems), user.hex) == ([], "08 05")
     user.press("Ctrl+Z")

@@ -16,7 +16,6 @@ class User:
         self.qtbot = qtbot
         self.window = window
         self.panes = window.panes.bottom
-        self.panes.bottom = self.panes
         self.inspector = window.panes.inspector
 
     @property

@@ -27,7 +27,7 @@ from genc_studio.ui.tree.editors import CellEditors
 from genc_studio.ui.tree.model import Index
 from genc_studio.ui.views.base import SessionView
 from genc_studio.ui.views.table_model import TableModel
-from genc_studio.ui.widgets import Label, button, column, row
+from genc_studio.ui.widgets import Label, button, column, named, row
 
 _WIDEST_COLUMN = 320
 _FREED_AT_ONCE = 100_000
@@ -53,7 +53,7 @@ class TableView(SessionView):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._arrange)
         self.title = Label()
-        self.filter = QLineEdit(placeholderText="Filter rows", clearButtonEnabled=True)
+        self.filter = named(QLineEdit(placeholderText="Filter rows", clearButtonEnabled=True), "Filter rows")
         self._soon = QTimer(self, singleShot=True, interval=150)
         self._soon.timeout.connect(self._arrange)
         self.filter.textChanged.connect(lambda _: self._soon.start())
