@@ -6,6 +6,7 @@ A frame is an action and the painting that follows it. A stall is the longest wa
 import json
 import os
 import resource
+import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ from genc_studio.cli.main import main
 from genc_studio.document import edits
 from genc_studio.document.node import ScalarNode
 from genc_studio.document.paths import parse_path, resolve
+from genc_studio.document.recovery import recovery_folder
 from genc_studio.ui import app
 from genc_studio.ui.main_window import MainWindow
 
@@ -123,6 +125,8 @@ def use(window: MainWindow) -> Iterator[None]:
     yield from job("save", once(window.files._write, page, Path(output)), bool)
     percentiles = {name: sorted(times)[int(0.95 * (len(times) - 1))] for name, times in frames.items()}
     print(json.dumps({"memory": memory, "frames": percentiles, "jobs": jobs}), flush=True)
+    # The next window would offer to restore these edits.
+    shutil.rmtree(recovery_folder(), ignore_errors=True)
     os._exit(0)
 
 
