@@ -40,7 +40,8 @@ def ask(parent: QWidget, question: str, detail: str, *choices: Button) -> Button
     )
     box.setTextFormat(Qt.TextFormat.PlainText)
     for choice in choices:
-        box.addButton(choice)
+        if choice != Button.Cancel:
+            box.addButton(choice)
     box.setDefaultButton(choices[0])
     plain_buttons(box)
     box.exec()

@@ -133,13 +133,14 @@ class User:
     @contextlib.contextmanager
     def answering(self, answer):
         """`answer` is a message box's button, a file name, or what to do with the dialog."""
-        answered = []
+        answered, offered = [], []
 
         def respond():
             if dialog := QApplication.activeModalWidget():
                 timer.stop()
                 answered.append(dialog)
                 if isinstance(answer, QMessageBox.StandardButton):
+                    offered.extend(each.text() for each in dialog.buttons())
                     dialog.button(answer).click()
                 elif callable(answer):
                     answer(dialog)
@@ -155,3 +156,4 @@ class User:
         finally:
             timer.stop()
         assert answered, "no dialog appeared"
+        assert len(set(offered)) == len(offered), offered

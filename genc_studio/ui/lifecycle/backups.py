@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import copy
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
-from PySide6.QtCore import QDateTime, QLocale, QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from genc_studio.document.document import Document
 from genc_studio.document.recovery import Keeper, Remains, find_remains
@@ -104,12 +105,10 @@ class Backups(QObject):
             raise
 
     def _offer(self, remains: Remains, trouble: str = "") -> None:
-        when = QLocale().toString(
-            QDateTime.fromSecsSinceEpoch(int(remains.time)), QLocale.FormatType.ShortFormat
-        )
+        when = time.strftime("%d %b %Y at %H:%M", time.localtime(remains.time))
         self._workspace.banners.post(
             str(remains.folder.path),
-            trouble or f"Studio ended with unsaved edits to {one_line(remains.name)}, the last made {when}.",
+            trouble or f"Studio ended with unsaved edits to {one_line(remains.name)}, the last on {when}.",
             "error" if trouble else "warning",
             {"Restore": partial(self._restore, remains), "Discard…": partial(self._discard, remains)},
         )
