@@ -68,10 +68,18 @@ def _render(name: str, colour: str) -> QIcon:
     )
     result = QIcon()
     for size in (16, 40):
-        pixmap = QPixmap(size, size)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            renderer.render(painter)
-        result.addPixmap(pixmap)
-        result.addPixmap(pixmap, QIcon.Mode.Selected)
+        full = _paint(renderer, size, 1)
+        result.addPixmap(full)
+        result.addPixmap(full, QIcon.Mode.Selected)
+        # The style's own graying hardly dims a light icon.
+        result.addPixmap(_paint(renderer, size, 0.35), QIcon.Mode.Disabled)
     return result
+
+
+def _paint(renderer: QSvgRenderer, size: int, opacity: float) -> QPixmap:
+    pixmap = QPixmap(size, size)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setOpacity(opacity)
+        renderer.render(painter)
+    return pixmap

@@ -145,7 +145,8 @@ class SettingsDialog(QDialog):
 
 
 def _general(choose_scorer: Callable[[], None]) -> QWidget:
-    look, reopen, scorer = QComboBox(), QCheckBox("Open the files that were &open last time"), Label()
+    look, scorer = QComboBox(), Label(wrap=False)
+    reopen = QCheckBox("Open the files that were &open last time")
     look.addItems([scheme.title() for scheme in theme.SCHEMES])
     look.setCurrentText(settings.recall("theme", "system").title())
     look.textActivated.connect(lambda name: theme.choose(name.lower()))
