@@ -66,7 +66,7 @@ class SafetyPane(QWidget):
                 "Of": (4, lambda flip: Look(flip[2].describe(flip[0]))),
             },
         )
-        tools = (self.on, button("Scorer…", runs.choose_scorer), button("Check a Text…", runs.check_text))
+        tools = (self.on, button("Scorer…", runs.choose_scorer), button("Check Safety…", runs.check_text))
         effect = column(self.histogram, self.summary)
         effect.setStretch(0, 1)
         body = row(self.dials, effect, column(self.flips.summary, self.flips))
