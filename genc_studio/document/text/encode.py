@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import difflib
 import json
-from collections.abc import Generator
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from genc_studio.document import scalars
 from genc_studio.document.nodes import ANY
@@ -16,11 +15,10 @@ from genc_studio.document.text.print_json import SPECIAL_TYPES
 from genc_studio.document.text.syntax import Item, TextError, parse
 from genc_studio.errors import StudioError
 from genc_studio.schema.types import DeclaredType, Field, MessageType
+from genc_studio.trampoline import Recursive, unwind
 from genc_studio.wire.containers import TEXT
 from genc_studio.wire.varint import MAX_FIELD_NUMBER, encode_field, encode_varint, field_framing
 
-# Yields the steps for a nested message, and is sent its bytes.
-_Steps = Generator[Any, bytes, bytes]
 _TAKE_NULL = ("google.protobuf.Value", "google.protobuf.NullValue")
 
 
@@ -68,18 +66,10 @@ class Encoder:
         self._layouts: dict[Item, list[tuple[Item, int]]] = {}
 
     def message(self, item: Item, message_type: MessageType) -> bytes:
-        stack = [self._message(item, message_type)]
-        result: Any = None
-        while stack:
-            try:
-                stack.append(stack[-1].send(result))
-                result = None
-            except StopIteration as done:
-                stack.pop()
-                result = done.value
-            except StudioError as error:
-                raise TextError(self._text, self._position, str(error)) from None
-        return bytes(result)
+        try:
+            return unwind(self._message(item, message_type))
+        except StudioError as error:
+            raise TextError(self._text, self._position, str(error)) from None
 
     def locate(self, item: Item, body_start: int) -> None:
         """Gives every item within an encoded message the offset of its bytes."""
@@ -90,7 +80,7 @@ class Encoder:
                 waiting.append((inner, position + header))
                 position += inner.size
 
-    def _message(self, holder: Item, message_type: MessageType) -> _Steps:
+    def _message(self, holder: Item, message_type: MessageType) -> Recursive[bytes]:
         self._position = holder.value_start
         if self._json and message_type.name in SPECIAL_TYPES:
             return self._special(holder, message_type)
@@ -204,7 +194,7 @@ class Encoder:
             raise StudioError(f"{field.name} is not a list.")
         return item.items or [] if is_list else [item]
 
-    def _entry(self, item: Item, field: Field) -> _Steps:
+    def _entry(self, item: Item, field: Field) -> Recursive[bytes]:
         key_field, value_field = field.message.by_number[1], field.message.by_number[2]
         self._position = item.start
         key = encode_field(
@@ -258,7 +248,7 @@ class Encoder:
             raise StudioError(f"The type {url} is not loaded. Add its schema.")
         return url, found, marker
 
-    def _any(self, holder: Item, url: str, held: DeclaredType, marker: Item) -> _Steps:
+    def _any(self, holder: Item, url: str, held: DeclaredType, marker: Item) -> Recursive[bytes]:
         assert holder.items is not None
         payload = marker
         if self._json:
@@ -273,7 +263,7 @@ class Encoder:
             payload = others[0]
         elif others and not self._json:
             raise StudioError("An Any holds one message, and nothing else.")
-        body = yield self._message(payload, held)
+        body: bytes = yield self._message(payload, held)
         head = encode_field(0x0A, url.encode()) + (
             b"\x12" + encode_varint(len(body)) if body or not self._tidy else b""
         )
