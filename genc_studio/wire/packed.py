@@ -10,9 +10,8 @@ from genc_studio.wire.blocks import BLOCK_SIZE, Block, BlockCache, Layout
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.index import NO_DEADLINE, Index, Occurrences
 from genc_studio.wire.span import Damage, Span
-from genc_studio.wire.varint import FIXED_WIDTH, MAX_VARINT_WIDTH
+from genc_studio.wire.varint import CONTINUATION_BYTES, FIXED_WIDTH, MAX_VARINT_WIDTH
 
-_CONTINUATION_BYTES = bytes(range(0x80, 0x100))
 _IS_LAST_BYTE = bytes(byte < 0x80 for byte in range(0x100))
 _SUMMED_AT_ONCE = 60_000
 
@@ -100,4 +99,4 @@ class PackedRun:
         tail = self._buffer.read(
             max(self.span.body, self.span.body_end - MAX_VARINT_WIDTH), self.span.body_end
         )
-        return len(tail) - len(tail.rstrip(_CONTINUATION_BYTES))
+        return len(tail) - len(tail.rstrip(CONTINUATION_BYTES))

@@ -1,4 +1,4 @@
-"""Fields that all have one length-delimited tag, which protobuf's parser reads far faster than Python can."""
+"""Fields that all have one tag, which protobuf's parser reads far faster than Python can."""
 
 from __future__ import annotations
 
@@ -16,17 +16,18 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 def bodies_of(tag: int, data: bytes) -> Sequence[bytes] | None:
     """None unless the data is whole fields with this tag, and nothing else."""
     try:
-        parsed = _holder(tag >> 3).FromString(data)
+        parsed = list_class(tag >> 3, "bytes").FromString(data)
     except DecodeError:
         return None
-    return None if len(UnknownFieldSet(parsed)) else parsed.body
+    return None if len(UnknownFieldSet(parsed)) else parsed.elements
 
 
 @cache
-def _holder(number: int) -> Any:
-    file = FileDescriptorProto(name="holder.proto")
+def list_class(number: int, kind: str) -> Any:
+    """Of a message with the one repeated field `elements`, which is packed if it holds numbers."""
+    file = FileDescriptorProto(name="holder.proto", syntax="proto3")
     file.message_type.add(name="Holder").field.add(
-        name="body", number=number, type="TYPE_BYTES", label="LABEL_REPEATED"
+        name="elements", number=number, type=f"TYPE_{kind.upper()}", label="LABEL_REPEATED"
     )
     pool = DescriptorPool()
     pool.Add(file)

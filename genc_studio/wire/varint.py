@@ -5,6 +5,7 @@ FIXED_WIDTH = {I64: 8, I32: 4}
 MAX_FIELD_NUMBER = (1 << 29) - 1
 MAX_VARINT_WIDTH = 10
 UINT64_MASK = (1 << 64) - 1
+CONTINUATION_BYTES = bytes(range(0x80, 0x100))
 _ONE_BYTE = [bytes([value]) for value in range(0x80)]
 
 

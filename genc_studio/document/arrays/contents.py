@@ -14,7 +14,6 @@ from genc_studio.document.arrays.array import Array, replace_field, replace_occu
 from genc_studio.document.arrays.elements import Numbers, from_units, to_units
 from genc_studio.document.arrays.finding import LIST_DTYPES
 from genc_studio.document.arrays.formats import XLLM
-from genc_studio.document.arrays.made_up import list_type
 from genc_studio.document.arrays.steps import Steps, finish
 from genc_studio.document.node import UnsetNode
 from genc_studio.document.nodes import ListNode, MessageNode, holder_of
@@ -23,12 +22,12 @@ from genc_studio.schema.types import Field
 from genc_studio.wire.buffer import Buffer
 from genc_studio.wire.changes import Change
 from genc_studio.wire.span import Span, frame
-from genc_studio.wire.varint import VARINT, encode_field
+from genc_studio.wire.uniform import list_class
+from genc_studio.wire.varint import CONTINUATION_BYTES, VARINT, encode_field
 
 # A few bytes of a file can ask for a constant of any size.
 LARGEST_FILL = 100_000_000
 _PIECE = 1 << 20
-_CONTINUATION_BYTES = bytes(range(0x80, 0x100))
 # Up to this many numbers of an import are changed one by one, which keeps padding and a text file's layout.
 _FEW = 500
 
@@ -89,7 +88,7 @@ def _whole_runs(buffer: Buffer, span: Span, field: Field, width: int) -> Iterato
     while start < span.body_end:
         run = buffer.read(start, min(start + _PIECE, span.body_end))
         whole = (
-            run.rstrip(_CONTINUATION_BYTES) if field.wire_type == VARINT else run[: len(run) // width * width]
+            run.rstrip(CONTINUATION_BYTES) if field.wire_type == VARINT else run[: len(run) // width * width]
         )
         if not whole:
             if start + len(run) < span.body_end:
@@ -105,20 +104,20 @@ def _overlong(field: Field) -> StudioError:
 
 def _parsed(field: Field, encoded: bytes) -> Numbers:
     try:
-        message: Any = list_type(field.number, field.kind).message_class.FromString(encoded)
+        message = list_class(field.number, field.kind).FromString(encoded)
     except DecodeError:
         raise _overlong(field) from None
-    return np.asarray(message.numbers)
+    return np.asarray(message.elements)
 
 
 def encoded_field(field: Field, units: Numbers) -> Buffer:
     """With its tag and length. A list is packed, which every parser accepts whatever the schema prefers."""
     if field.wire_type != VARINT:
         return frame(field.packed_tag, Buffer.of(units.tobytes()))
-    message: Any = list_type(field.number, field.kind).message_class()
+    message = list_class(field.number, field.kind)()
     # In pieces, since each call holds the interpreter's lock.
     for start in range(0, len(units), 1 << 16):
-        message.numbers.extend(units[start : start + (1 << 16)].tolist())
+        message.elements.extend(units[start : start + (1 << 16)].tolist())
     return Buffer.of(message.SerializeToString())
 
 

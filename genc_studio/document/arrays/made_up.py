@@ -1,4 +1,4 @@
-"""Message types for reading numbers where no schema gives one."""
+"""As much of TensorProto as its numbers need, for a `Value.tensor` while TensorFlow's schema is absent."""
 
 from functools import cache
 from typing import Any
@@ -9,6 +9,7 @@ from genc_studio.schema.pool import TypePool
 from genc_studio.schema.types import DeclaredType
 
 Fields = tuple[tuple[int, str, str], ...]
+# A field is its number, name and type, with * if it is repeated.
 _TENSORFLOW: dict[str, Fields] = {
     "Dim": ((1, "size", "int64"),),
     "Shape": ((2, "dim", "Dim*"), (3, "unknown_rank", "bool")),
@@ -32,30 +33,18 @@ _TENSORFLOW: dict[str, Fields] = {
 }
 
 
-def _made_up(messages: dict[str, Fields]) -> DeclaredType:
-    """The last of the messages. A field is its number, name and type, with * if it is repeated."""
+@cache
+def tensorflow_type() -> DeclaredType:
     file = FileDescriptorProto(name="made_up.proto", syntax="proto3")
-    for message, fields in messages.items():
+    for message, fields in _TENSORFLOW.items():
         declared = file.message_type.add(name=message)
         for number, name, written in fields:
             kind = written.rstrip("*")
             typed: dict[str, Any] = (
-                {"type_name": kind} if kind in messages else {"type": f"TYPE_{kind.upper()}"}
+                {"type_name": kind} if kind in _TENSORFLOW else {"type": f"TYPE_{kind.upper()}"}
             )
             label = "LABEL_REPEATED" if written.endswith("*") else "LABEL_OPTIONAL"
             declared.field.add(name=name, number=number, label=label, **typed)
     pool = TypePool()
     pool.add(file.name, {file.name: file})
-    return pool.type_of(pool.descriptors.FindMessageTypeByName(file.message_type[-1].name))
-
-
-@cache
-def tensorflow_type() -> DeclaredType:
-    """As much of TensorProto as its numbers need, for a `Value.tensor` while TensorFlow's schema is absent."""
-    return _made_up(_TENSORFLOW)
-
-
-@cache
-def list_type(number: int, kind: str) -> DeclaredType:
-    """Has the one repeated field `numbers`."""
-    return _made_up({"List": ((number, "numbers", f"{kind}*"),)})
+    return pool.type_of(pool.descriptors.FindMessageTypeByName("TensorProto"))
