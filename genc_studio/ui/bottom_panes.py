@@ -91,7 +91,7 @@ class BottomPanes(QTabWidget):
             )
 
     def _follow_pauses(self) -> None:
-        results = self._workspace.session.results if self._workspace.session else None
+        results = self._workspace.results
         if results and results.pause and not self._was_paused:
             self._was_paused = True
             self.show()

@@ -210,7 +210,7 @@ class Panes(QSplitter):
             self._stack.setSizes(self._lent[0])
 
     def _go_to_input(self) -> None:
-        results = self._workspace.session.results if self._workspace.session else None
+        results = self._workspace.results
         self.bottom.bring_up(self.bottom.debug if results and results.pause else self.bottom.run_panel)
 
     def _toggle(self, action_id: str, text: str, pane: QWidget) -> Action:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal, SignalInstance
 from PySide6.QtWidgets import QTabBar, QTabWidget
@@ -12,6 +13,9 @@ from genc_studio.ui.banners import Banners
 from genc_studio.ui.page import Page
 from genc_studio.ui.session import Session
 from genc_studio.ui.widgets import IconButton, menu_text, tooltip
+
+if TYPE_CHECKING:
+    from genc_studio.ui.run.results import RunResults
 
 
 class Workspace(QTabWidget):
@@ -50,6 +54,10 @@ class Workspace(QTabWidget):
     @property
     def session(self) -> Session | None:
         return self.page.session if self.page else None
+
+    @property
+    def results(self) -> RunResults | None:
+        return self.session.results if self.session else None
 
     @property
     def pages(self) -> list[Page]:

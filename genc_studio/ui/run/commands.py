@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from genc_studio.ui.run.batches import BatchController
     from genc_studio.ui.run.controller import RunController
     from genc_studio.ui.run.errands import Errands
-    from genc_studio.ui.run.results import RunResults
 
 
 class RunCommands:
@@ -49,24 +48,20 @@ class RunCommands:
             self._errands = Errands(self._workspace, self.controller.weights)
         return self._errands
 
-    @property
-    def _results(self) -> RunResults | None:
-        return self._workspace.session.results if self._workspace.session else None
-
     def can_run(self) -> bool:
         return bool(self._workspace.session and self._workspace.session.is_computation)
 
     def is_running_here(self) -> bool:
         """Scores that are still arriving do not count."""
-        return bool(self._results and self._results.active and not self._results.outcome)
+        run = self._workspace.results
+        return bool(run and run.active and not run.outcome)
 
     def is_paused(self) -> bool:
-        return bool(self._results and self._results.pause)
+        return bool(self._workspace.results and self._workspace.results.pause)
 
     def can_pause(self) -> bool:
-        return (
-            self.is_running_here() and not self.is_paused() and bool(self._results and self._results.debugged)
-        )
+        run = self._workspace.results
+        return self.is_running_here() and not self.is_paused() and bool(run and run.debugged)
 
     def menu(self) -> Menu:
         def can_start() -> object:
@@ -75,7 +70,7 @@ class RunCommands:
             )
 
         def has_trace() -> object:
-            return (run := self._results) and run.nodes and not run.active and not run.partial
+            return (run := self._workspace.results) and run.nodes and not run.active and not run.partial
 
         return [
             Action(

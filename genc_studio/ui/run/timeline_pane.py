@@ -71,16 +71,12 @@ class TimelinePane(QWidget):
         workspace.results_changed.connect(self._notice_results)
         workspace.selection_changed.connect(self._show_selection)
 
-    @property
-    def _results(self) -> RunResults | None:
-        return self._workspace.session.results if self._workspace.session else None
-
     def showEvent(self, _event: QShowEvent) -> None:
         self._show_run()
 
     def hideEvent(self, _event: QHideEvent) -> None:
         # Nothing else on screen would say that the tree is in the past.
-        if self._results and self._results.moment is not None:
+        if self._workspace.results and self._workspace.results.moment is not None:
             self._choose(math.inf, None)
 
     def _draw_afresh(self) -> None:
@@ -88,7 +84,7 @@ class TimelinePane(QWidget):
         self._show_run()
 
     def _notice_results(self) -> None:
-        if not (self._ticker.isActive() and self._results and self._results.active):
+        if not (self._ticker.isActive() and self._workspace.results and self._workspace.results.active):
             self._show_run()
 
     def _nodes(self, results: RunResults) -> dict[int, tuple[str, bool]]:
@@ -99,7 +95,7 @@ class TimelinePane(QWidget):
     def _show_run(self) -> None:
         if not self.isVisible():
             return
-        results = self._results
+        results = self._workspace.results
         if results is None or not results.nodes:
             self.timeline.show_tracks(None, [], 0)
             self.status.say("No calls yet. Press F5 to run.")
@@ -132,12 +128,12 @@ class TimelinePane(QWidget):
         self.timeline.show_tracks(results, tracks, length)
 
     def _show_selection(self) -> None:
-        if self.isVisible() and (page := self._workspace.page) and (results := self._results):
+        if self.isVisible() and (page := self._workspace.page) and (results := self._workspace.results):
             self.timeline.reveal(offset_in(results.buffer, key_of(page.tree.current_item.run_node)))
 
     def _choose(self, moment: float, offset: int | None) -> None:
         """With NaN, the moment stays as it is."""
-        session, results = self._workspace.session, self._results
+        session, results = self._workspace.session, self._workspace.results
         if session is None or results is None:
             return
         if not math.isnan(moment) and (results.pause or not results.active):
@@ -148,7 +144,7 @@ class TimelinePane(QWidget):
 
     def step(self, by: int) -> None:
         """To the next start or end of a call."""
-        if (results := self._results) is None:
+        if (results := self._workspace.results) is None:
             return
         nodes = self._nodes(results)
         calls = [(offset, call) for offset, call in results.calls() if offset in nodes]
